@@ -1,0 +1,56 @@
+"""What the benchmarks share: their options, the data sets, and models kept between runs."""
+
+import argparse
+import json
+from pathlib import Path
+
+import numpy as np
+
+from edge_mtmvis.evaluation.new_people import folds
+from edge_mtmvis.recordings.dataset import load_dataset
+from edge_mtmvis.training.encoding import decode, encode
+from edge_mtmvis.training.fit import fit
+
+LEARNING_SETS = ["dsads", "wisdm", "classyglass", "realworld"]
+
+
+def parser(description, sets, seeds=3):
+    options = argparse.ArgumentParser(description=description)
+    options.add_argument("--data", type=Path, required=True, help="a folder with a folder for each set")
+    options.add_argument("--sets", nargs="+", default=sets)
+    options.add_argument("--seeds", type=int, default=seeds)
+    options.add_argument(
+        "--cache", type=Path, help="keep trained models here; empty it when the code changes"
+    )
+    return options
+
+
+def data_sets(options):
+    for name in options.sets:
+        yield name, load_dataset(options.data / name)
+
+
+def trained(options, name, dataset, seed, **settings):
+    """`fit`, or its earlier result. `name` must say what is particular about the data and the settings."""
+    if options.cache is None:
+        return fit(dataset, seed=seed, **settings)
+    path = options.cache / f"{name}-seed{seed}.safetensors"
+    if not path.exists():
+        options.cache.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(encode(fit(dataset, seed=seed, **settings)))
+    return decode(path.read_bytes())
+
+
+def fold_models(options, name, dataset, seed, without=(), **settings):
+    """Each fold's model, trained without the activities in `without`, and the fold's test windows."""
+    for fold, (training, test) in enumerate(folds(dataset)):
+        training = training.select(~np.isin(training.label, without))
+        yield trained(options, f"{name}-fold{fold}", training, seed, **settings), test
+
+
+def report(**row):
+    """Print one result as a line of JSON. A list of numbers, one for each seed, also gets its mean."""
+    for key, value in list(row.items()):
+        if isinstance(value, list):
+            row[key] = {"mean": round(float(np.mean(value)), 2), "each": np.round(value, 2).tolist()}
+    print(json.dumps(row), flush=True)

@@ -1,0 +1,133 @@
+"""One window through `compact` and through TinierHAR, side by side, on both engines.
+
+Both get the same treatment: one thread, a batch of one, inputs already in place, calls interleaved.
+Latency does not depend on the weights, so `compact` is trained briefly on made-up windows.
+"""
+
+import argparse
+import json
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+from ai_edge_litert.interpreter import Interpreter
+
+from benchmarks.peers.convert import CLASSES
+from edge_mtmvis.exporting.export import build_bundle
+from edge_mtmvis.profiling.local import hardware_name
+from edge_mtmvis.recordings.dataset import Dataset
+from edge_mtmvis.signals.layout import Layout, StreamSpec
+from edge_mtmvis.training.fit import fit
+
+SHAPES = {"2x125": (1, 2, 125, 50.0), "7x125": (7, 1, 125, 50.0), "15x62": (5, 3, 62, 25.0)}
+"""Views, sensors in each, samples and rate."""
+ROUNDS, CALLS = 40, 100
+PYTHON = {
+    "onnx": ["uv", "run", "--no-project", "--python", sys.executable, "--with", "onnxscript", "python"],
+    "tflite": ["uv", "run", "--no-project", "--isolated", "--with", "litert-torch==0.10.0", "python"],
+}
+
+
+def noise(views, sensors, samples, rate_hz):
+    streams = tuple(StreamSpec(f"v{v}", s) for v in range(views) for s in ("acc", "gyro", "mag")[:sensors])
+    rows = np.arange(20 * CLASSES)
+    signal = np.random.default_rng(0).standard_normal((len(rows), len(streams), 3, samples), np.float32)
+    signal += np.random.default_rng(1).standard_normal((CLASSES, len(streams), 3, 1))[rows % CLASSES]
+    layout, labels = Layout(streams, rate_hz, samples, samples // 2), tuple(map(str, range(CLASSES)))
+    present = np.ones(signal.shape[:2], bool)
+    return Dataset(layout, labels, ("a",), signal, rows, present, rows % CLASSES, 0 * rows, 0 * rows, rows)
+
+
+def filled(name, shape):
+    return (
+        np.ones(shape, np.float32)
+        if name == "present"
+        else np.random.default_rng(0).random(shape, np.float32)
+    )
+
+
+def onnx_call(content):
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    options.add_free_dimension_override_by_name("batch", 1)
+    session = onnxruntime.InferenceSession(content, options, providers=["CPUExecutionProvider"])
+    binding, wrap = session.io_binding(), onnxruntime.OrtValue.ortvalue_from_numpy
+    values = {p.name: wrap(filled(p.name, p.shape)) for p in session.get_inputs() + session.get_outputs()}
+    for port in session.get_inputs():
+        binding.bind_ortvalue_input(port.name, values[port.name])
+    for port in session.get_outputs():
+        binding.bind_ortvalue_output(port.name, values[port.name])
+    return lambda _kept_alive=values: session.run_with_iobinding(binding)
+
+
+def tflite_call(content):
+    interpreter = Interpreter(model_content=content, num_threads=1)
+    interpreter.allocate_tensors()
+    for port in interpreter.get_input_details():
+        interpreter.set_tensor(port["index"], filled(port["name"], port["shape"]))
+    return interpreter.invoke
+
+
+def convert_peers(folder):
+    for engine, python in PYTHON.items():
+        jobs = []
+        for shape, (views, sensors, samples, _) in SHAPES.items():
+            if not (path := folder / f"tinierhar-{shape}.{engine}").exists():
+                jobs += [str(path), str(views * sensors), str(samples)]
+        if jobs:
+            subprocess.run([*python, "-m", "benchmarks.peers.convert", *jobs], check=True, stdout=sys.stderr)
+
+
+def medians(calls):
+    elapsed = {key: [] for key in calls}
+    for _ in range(ROUNDS):
+        for key, call in calls.items():
+            for _ in range(CALLS):
+                start = time.perf_counter_ns()
+                call()
+                elapsed[key].append(time.perf_counter_ns() - start)
+    return {key: round(float(np.median(times)) / 1e3, 1) for key, times in elapsed.items()}
+
+
+def measure(folder):
+    convert_peers(folder)
+    for shape, sizes in SHAPES.items():
+        learner = fit(noise(*sizes), steps=150)
+        bundles = {p: build_bundle(learner, precision=p)[0] for p in ("fp32", "int8")}
+        for engine, load in (("onnx", onnx_call), ("tflite", tflite_call)):
+            calls = {("compact", p): load(bundle.files[engine]) for p, bundle in bundles.items()}
+            calls["tinierhar", "fp32"] = load((folder / f"tinierhar-{shape}.{engine}").read_bytes())
+            for (model, precision), median in medians(calls).items():
+                yield {
+                    "shape": shape,
+                    "engine": engine,
+                    "model": model,
+                    "precision": precision,
+                    "median_us": median,
+                }
+
+
+def main():
+    options = argparse.ArgumentParser(description=__doc__)
+    options.add_argument("--json", action="store_true")
+    options.add_argument("--cache", type=Path, help="keep the converted peers here")
+    options = options.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = options.cache or Path(scratch)
+        folder.mkdir(parents=True, exist_ok=True)
+        rows = list(measure(folder.resolve()))
+    if options.json:
+        print(json.dumps(rows, indent=2))
+        return
+    print(hardware_name())
+    peers = {(row["shape"], row["engine"]): row["median_us"] for row in rows if row["model"] == "tinierhar"}
+    for row in rows:
+        print(*row.values(), f"{row['median_us'] / peers[row['shape'], row['engine']]:.3f}", sep="\t")
+
+
+if __name__ == "__main__":
+    main()

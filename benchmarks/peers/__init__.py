@@ -1,0 +1,1 @@
+"""Other models, written from their descriptions."""

@@ -1,0 +1,55 @@
+"""Activity recognition for phones, watches and glasses that keeps learning its wearer.
+
+Each name is imported when it is first used, so the device side never loads torch.
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from edge_mtmvis.errors import BundleError, ExportError, InputError, StageRefusedError, needing_extra
+
+if TYPE_CHECKING:
+    from edge_mtmvis.evaluation.evaluate import evaluate
+    from edge_mtmvis.exporting.export import export
+    from edge_mtmvis.profiling.local import profile
+    from edge_mtmvis.runtime.labels import Prediction
+    from edge_mtmvis.runtime.recognizer import Recognizer
+    from edge_mtmvis.signals.units import Units
+    from edge_mtmvis.training.train import train
+    from edge_mtmvis.training.update import forget, undo, update
+
+_MODULES = {
+    "Prediction": "runtime.labels",
+    "Recognizer": "runtime.recognizer",
+    "Units": "signals.units",
+    "evaluate": "evaluation.evaluate",
+    "export": "exporting.export",
+    "forget": "training.update",
+    "profile": "profiling.local",
+    "train": "training.train",
+    "undo": "training.update",
+    "update": "training.update",
+}
+__all__ = [
+    "BundleError",
+    "ExportError",
+    "InputError",
+    "Prediction",
+    "Recognizer",
+    "StageRefusedError",
+    "Units",
+    "evaluate",
+    "export",
+    "forget",
+    "profile",
+    "train",
+    "undo",
+    "update",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    with needing_extra():
+        return getattr(importlib.import_module(f"{__name__}.{_MODULES[name]}"), name)

@@ -1,0 +1,3 @@
+from edge_mtmvis.cli.app import main
+
+main()

@@ -1,0 +1,1 @@
+"""The bundle: what a device needs. export/README.md defines the format."""

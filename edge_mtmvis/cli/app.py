@@ -1,0 +1,28 @@
+"""The `edge-mtmvis` program."""
+
+import sys
+
+from typer import Typer
+
+from edge_mtmvis.cli import device, learning
+from edge_mtmvis.cli.output import note
+from edge_mtmvis.errors import InputError, MissingExtraError, needing_extra
+
+app = Typer(
+    help="Activity recognition for phones, watches and glasses that keeps learning its wearer.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+app.add_typer(learning.app)
+app.add_typer(device.app)
+
+
+def main() -> None:
+    try:
+        with needing_extra():
+            app(prog_name="edge-mtmvis")
+    except (InputError, MissingExtraError, OSError) as error:
+        note(f"Error: {error}")
+        sys.exit(2)

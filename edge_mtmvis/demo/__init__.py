@@ -1,0 +1,1 @@
+"""The demo, and the recordings that it runs on. LICENSE.txt has their credit."""

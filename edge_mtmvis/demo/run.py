@@ -1,0 +1,89 @@
+"""The whole product on real recordings, through the public verbs."""
+
+from dataclasses import dataclass
+from importlib.resources import as_file, files
+from pathlib import Path
+
+import duckdb
+
+from edge_mtmvis.evaluation.metrics import percent
+from edge_mtmvis.exporting.export import ExportReport, export
+from edge_mtmvis.profiling.local import Profile, profile
+from edge_mtmvis.progress import Progress, silent
+from edge_mtmvis.runtime.labels import UNKNOWN
+from edge_mtmvis.runtime.recognizer import Recognizer
+from edge_mtmvis.runtime.table import save_csv
+from edge_mtmvis.training.model import INDEX, Model
+from edge_mtmvis.training.train import TrainReport, train
+from edge_mtmvis.training.update import UpdateReport, update
+
+NEWCOMER = "p10"
+NEW_ACTIVITY = "upright_row"
+_FIRST_HALF = "time_ms < max(time_ms) OVER (PARTITION BY subject, recording) / 2"
+_PARTS = {
+    "others": f"subject != '{NEWCOMER}' AND label != '{NEW_ACTIVITY}'",
+    "newcomer-stage": f"subject = '{NEWCOMER}' AND first_half",
+    "newcomer-later": f"subject = '{NEWCOMER}' AND NOT first_half",
+}
+
+
+@dataclass(frozen=True)
+class Result:
+    """Percentages of the newcomer's later windows."""
+
+    known_right: float
+    new_right: float
+    new_unknown: float
+
+
+@dataclass(frozen=True)
+class DemoReport:
+    bundle: str
+    personal_bundle: str
+    test_data: str
+    new_activity: str
+    training: TrainReport
+    export: ExportReport
+    update: UpdateReport
+    before: Result
+    after: Result
+    profile: Profile
+
+
+def _split_recordings(out: Path) -> list[Path]:
+    out.mkdir(parents=True, exist_ok=True)
+    paths = [out / f"{name}.parquet" for name in _PARTS]
+    with as_file(files(__package__) / "shoulder.parquet") as source, duckdb.connect() as database:
+        rows = database.read_parquet(str(source)).select(f"*, {_FIRST_HALF} AS first_half")
+        for path, condition in zip(paths, _PARTS.values(), strict=True):
+            part = rows.filter(condition).select("* EXCLUDE (first_half)")
+            part.order("subject, recording, time_ms").write_parquet(str(path))
+    return paths
+
+
+def _score(bundle: Path, data: Path, out: Path) -> Result:
+    predictions = Recognizer.load(bundle).predict(data)
+    save_csv(predictions, out)
+    new = [p for p in predictions if p.true_label == NEW_ACTIVITY]
+    known = [p for p in predictions if p.true_label != NEW_ACTIVITY]
+    return Result(
+        percent([p.label == p.true_label for p in known]),
+        percent([p.label == NEW_ACTIVITY for p in new]),
+        percent([p.label == UNKNOWN for p in new]),
+    )
+
+
+def run_demo(out: Path, progress: Progress = silent) -> DemoReport:
+    model, bundle, personal = out / "model", out / "bundle", out / "newcomer-bundle"
+    # An earlier demo's model may be replaced, but not one that has learned anything else.
+    rerun = (model / INDEX).exists() and Model(model).people == [NEWCOMER]
+    Model.check_destination(model, force=rerun)
+    others, stage, later = _split_recordings(out / "data")
+    training = train(others, model, force=rerun, progress=progress)
+    exported = export(model, bundle, data=later)
+    before = _score(bundle, later, out / "before.csv")
+    updated = update(model, stage, progress=progress)
+    export(model, personal, subject=NEWCOMER, data=later)
+    after = _score(personal, later, out / "after.csv")
+    paths = str(bundle), str(personal), str(later)
+    return DemoReport(*paths, NEW_ACTIVITY, training, exported, updated, before, after, profile(bundle))

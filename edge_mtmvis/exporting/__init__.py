@@ -1,0 +1,1 @@
+"""From a trained model to verified ONNX and TFLite files."""

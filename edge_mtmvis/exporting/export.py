@@ -1,0 +1,117 @@
+"""The `export` verb."""
+
+import os
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import get_args
+
+import numpy as np
+import torch
+
+from edge_mtmvis.bundle.folder import sha256
+from edge_mtmvis.bundle.manifest import Format, Manifest, Precision, layout_fields, self_check_window
+from edge_mtmvis.bundle.storage import FORMATS, Bundle, check_destination
+from edge_mtmvis.errors import InputError
+from edge_mtmvis.exporting.onnx_graph import to_onnx
+from edge_mtmvis.exporting.quantize import narrow_weights, onnx_bytes
+from edge_mtmvis.exporting.tflite_lowering import tflite_bytes
+from edge_mtmvis.exporting.verify import FileReport, Verifier, run_torch, with_weights
+from edge_mtmvis.networks.descriptors import descriptor_id
+from edge_mtmvis.networks.network import DeviceGraph
+from edge_mtmvis.progress import Progress, silent
+from edge_mtmvis.prototypes.memory import Memory
+from edge_mtmvis.recordings.dataset import Dataset, cut_recordings, read_all
+from edge_mtmvis.recordings.sources import Data
+from edge_mtmvis.signals.units import Units
+from edge_mtmvis.training.learner import Learner
+from edge_mtmvis.training.model import Model
+from edge_mtmvis.training.optimise import reproducibly
+
+SMOOTHING = 0.5
+_SELF_CHECK_TOLERANCE = 2e-3
+_WRITERS = {"onnx": onnx_bytes, "tflite": tflite_bytes}
+
+
+@dataclass(frozen=True)
+class ExportReport:
+    precision: Precision
+    subject: str | None
+    checked_on: str
+    files: list[FileReport]
+
+
+def build_bundle(
+    learner: Learner,
+    subject: str | None = None,
+    formats: Collection[Format] = FORMATS,
+    precision: Precision = "fp32",
+    data: Dataset | None = None,
+) -> tuple[Bundle, ExportReport]:
+    """A verified bundle of one of the learner's tasks. Raises `ExportError` if a file misses a limit."""
+    with reproducibly(0):
+        network = learner.network.for_task(learner.task_of(subject))
+        graph, layout = DeviceGraph(network), network.layout
+        window = self_check_window(layout)
+        present = np.ones(window.shape[:2], np.float32)
+        model = to_onnx(graph, {"windows": torch.from_numpy(window), "present": torch.from_numpy(present)})
+        stored = narrow_weights(model, precision, dict(graph.named_parameters()))
+        files = {kind: _WRITERS[kind](model, stored) for kind in FORMATS if kind in formats}
+        narrowed = with_weights(graph, stored)
+        verifier = Verifier(learner, graph, narrowed, data)
+        reports = [verifier.check(kind, precision, content) for kind, content in files.items()]
+        probabilities, unknown = run_torch(narrowed, window, present)
+    manifest = Manifest.model_validate(
+        {
+            **layout_fields(layout),
+            "network": network.kind,
+            "precision": precision,
+            "subject": subject,
+            "labels": learner.labels,
+            "descriptor_id": descriptor_id(layout) if network.kind == "compact" else None,
+            "smoothing": SMOOTHING,
+            "unknown_threshold": float(network.novelty.threshold),
+            "files": {kind: {"sha256": sha256(f), "size_bytes": len(f)} for kind, f in files.items()},
+            "self_check": {
+                "probabilities": probabilities[0].tolist(),
+                "unknown": unknown.item(),
+                "tolerance": _SELF_CHECK_TOLERANCE,
+            },
+        }
+    )
+    return Bundle(manifest, files), ExportReport(precision, subject, verifier.checked_on, reports)
+
+
+def _with_all_it_knows(own: Learner, shared: Learner) -> Learner:
+    """A person's memory holds only what they taught. The check must cover their other activities too."""
+    known = {key: entry for key, entry in shared.memory.entries.items() if key.label in own.labels}
+    return replace(own, memory=Memory(own.memory.views, {**known, **own.memory.entries}))
+
+
+def export(
+    model: str | os.PathLike[str],
+    out: str | os.PathLike[str],
+    *,
+    formats: Collection[Format] = FORMATS,
+    precision: Precision = "fp32",
+    subject: str | None = None,
+    data: Data | None = None,
+    units: Units | None = None,
+    progress: Progress = silent,
+) -> ExportReport:
+    """Write a bundle of the general model, or of one person's, after running its files against torch."""
+    if not formats or not set(formats) <= set(FORMATS):
+        raise InputError(f"The formats are {', '.join(FORMATS)}; got {formats!r}.")
+    if precision not in get_args(Precision):
+        raise InputError(f"The precisions are {', '.join(get_args(Precision))}; got {precision!r}.")
+    check_destination(Path(out))
+    opened = Model(model)
+    opened.check_subject(subject)
+    learner = _with_all_it_knows(opened.learner_for(subject), opened.shared)
+    windows = None
+    if data is not None:
+        recordings = read_all(data, units, progress)
+        windows = cut_recordings(recordings, learner.network.layout, learner.labels, keep_unlabelled=True)
+    bundle, report = build_bundle(learner, subject, formats, precision, windows)
+    bundle.write(out)
+    return report

@@ -1,0 +1,77 @@
+"""Storing a graph's large weights in fp16 or int8. Engines widen them once, when they load the file."""
+
+from collections.abc import Collection, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+import onnx
+from numpy.typing import NDArray
+from onnx import helper, numpy_helper
+
+from edge_mtmvis.bundle.manifest import Precision
+
+_SMALLEST_NARROWED = 256
+"""A smaller tensor saves less than the operator that widens it costs."""
+_SMALLEST_INT8 = 2000
+"""Smaller matrices, such as the output layer, would add more error than they save bytes."""
+
+
+class Stored(NamedTuple):
+    """A tensor as the file holds it. In int8, `scale` broadcasts over `values` along one axis."""
+
+    values: NDArray[Any]
+    scale: NDArray[np.float32] | None = None
+
+    def widened(self) -> NDArray[np.float32]:
+        values = self.values.astype(np.float32)
+        return values if self.scale is None else values * self.scale
+
+
+def _int8(weight: NDArray[np.float32], output_axis: int) -> Stored:
+    others = tuple(axis for axis in range(weight.ndim) if axis != output_axis % weight.ndim)
+    scale = np.maximum(np.abs(weight).max(axis=others, keepdims=True), 1e-12) / np.float32(127)
+    return Stored(np.rint(weight / scale).astype(np.int8), scale)
+
+
+def narrow_weights(
+    model: onnx.ModelProto, precision: Precision, learned: Collection[str]
+) -> dict[str, Stored]:
+    """The tensors to store narrower than fp32, by name.
+
+    In int8, the `learned` matrices of matrix products get a scale for each output. Every other large
+    tensor, such as the DFT, takes fp16.
+    """
+    if precision == "fp32":
+        return {}
+    products = [node for node in model.graph.node if node.op_type in ("Gemm", "MatMul")]
+    output_axes = {node.input[1]: 0 if node.op_type == "Gemm" else -1 for node in products}
+    stored = {}
+    for tensor in model.graph.initializer:
+        name, values = tensor.name, numpy_helper.to_array(tensor)
+        if values.size < _SMALLEST_NARROWED:
+            continue
+        if precision == "int8" and name in learned and name in output_axes and values.size >= _SMALLEST_INT8:
+            stored[name] = _int8(values, output_axes[name])
+        else:
+            stored[name] = Stored(values.astype(np.float16))
+    return stored
+
+
+def onnx_bytes(model: onnx.ModelProto, stored: Mapping[str, Stored]) -> bytes:
+    """Cast and Mul are folded when a session starts; DequantizeLinear would run for every window."""
+    graph = model.graph
+    tensors = [tensor for tensor in graph.initializer if tensor.name not in stored]
+    nodes = []
+    for name, (values, scale) in stored.items():
+        tensors.append(numpy_helper.from_array(values, f"{name}:stored"))
+        cast = name if scale is None else f"{name}:cast"
+        nodes.append(helper.make_node("Cast", [f"{name}:stored"], [cast], to=onnx.TensorProto.FLOAT))
+        if scale is not None:
+            tensors.append(numpy_helper.from_array(scale, f"{name}:scale"))
+            nodes.append(helper.make_node("Mul", [cast, f"{name}:scale"], [name]))
+    narrowed = onnx.ModelProto()
+    narrowed.CopyFrom(model)
+    narrowed.graph.CopyFrom(
+        helper.make_graph([*nodes, *graph.node], graph.name, graph.input, graph.output, tensors)
+    )
+    return bytes(narrowed.SerializeToString())

@@ -1,0 +1,119 @@
+"""Writing a TFLite flatbuffer with the schema classes of `ai-edge-litert`."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import flatbuffers
+import numpy as np
+from ai_edge_litert import schema_py_generated as schema
+from numpy.typing import NDArray
+
+from edge_mtmvis.exporting.quantize import Stored
+
+BATCH = -1
+_TYPES = {"float32": "FLOAT32", "float16": "FLOAT16", "int32": "INT32", "int8": "INT8"}
+_VERSIONS = {"FULLY_CONNECTED": 5, "DEQUANTIZE": 5}
+"""Where version 1 is too old: kept dimensions, and per-channel scales. TFLite 2.14 has both."""
+
+
+class _AlignedBuffer(schema.BufferT):  # type: ignore[misc]
+    """Engines read weights in place with vector instructions, which need 16-byte alignment."""
+
+    def Pack(self, builder: flatbuffers.Builder) -> Any:  # noqa: N802
+        builder.Prep(16, len(self.data))
+        return super().Pack(builder)
+
+
+class TfliteFile:
+    """Tensors are referred to by index. `BATCH` in a shape marks the axis that can be resized."""
+
+    def __init__(self) -> None:
+        self._tensors: list[Any] = []
+        self._buffers = [schema.BufferT()]
+        self._operators: list[Any] = []
+        self._codes: list[str] = []
+
+    def shape(self, tensor: int) -> list[int]:
+        return list(self._tensors[tensor].shapeSignature or self._tensors[tensor].shape)
+
+    def tensor(self, shape: Sequence[int], fixed: Sequence[int] | None = None) -> int:
+        """`fixed` is the shape for a batch of one, if it is not `shape` with 1 for `BATCH`."""
+        self._tensors.append(
+            schema.TensorT(
+                shape=list(fixed or [1 if size == BATCH else size for size in shape]),
+                shapeSignature=list(shape) if BATCH in shape else None,
+            )
+        )
+        return len(self._tensors) - 1
+
+    def constant(self, values: NDArray[Any]) -> int:
+        index = self.tensor(values.shape)
+        self._tensors[index].type = getattr(schema.TensorType, _TYPES[values.dtype.name])
+        self._tensors[index].buffer = len(self._buffers)
+        self._buffers.append(_AlignedBuffer(np.frombuffer(values.tobytes(), np.uint8)))
+        return index
+
+    def integers(self, values: Any) -> int:
+        return self.constant(np.asarray(values, np.int32))
+
+    def weight(self, stored: Stored) -> int:
+        """A float tensor, widened from narrower values if it is stored so."""
+        index = self.constant(stored.values)
+        if stored.values.dtype == np.float32:
+            return index
+        if stored.scale is not None:
+            self._tensors[index].quantization = schema.QuantizationParametersT(
+                scale=stored.scale.ravel(),
+                zeroPoint=np.zeros(stored.scale.size, np.int64),
+                quantizedDimension=int(np.argmax(stored.scale.shape)),
+            )
+        return self.operator("DEQUANTIZE", [index], self.tensor(stored.values.shape))
+
+    def operator(self, name: str, inputs: Sequence[int], output: int, options: Any = None) -> int:
+        if name not in self._codes:
+            self._codes.append(name)
+        kind = "NONE" if options is None else type(options).__name__.removesuffix("T")
+        self._operators.append(
+            schema.OperatorT(
+                opcodeIndex=self._codes.index(name),
+                inputs=list(inputs),
+                outputs=[output],
+                builtinOptionsType=getattr(schema.BuiltinOptions, kind),
+                builtinOptions=options,
+            )
+        )
+        return output
+
+    def encode(self, inputs: Mapping[str, int], outputs: Mapping[str, int]) -> bytes:
+        for name, index in (*inputs.items(), *outputs.items()):
+            self._tensors[index].name = name
+        numbers = [getattr(schema.BuiltinOperator, name) for name in self._codes]
+        model = schema.ModelT(
+            version=3,
+            description="edge-mtmvis",
+            operatorCodes=[
+                schema.OperatorCodeT(
+                    deprecatedBuiltinCode=min(number, 127), builtinCode=number, version=_VERSIONS.get(name, 1)
+                )
+                for name, number in zip(self._codes, numbers, strict=True)
+            ],
+            subgraphs=[
+                schema.SubGraphT(
+                    tensors=self._tensors,
+                    inputs=list(inputs.values()),
+                    outputs=list(outputs.values()),
+                    operators=self._operators,
+                )
+            ],
+            buffers=self._buffers,
+            signatureDefs=[
+                schema.SignatureDefT(
+                    inputs=[schema.TensorMapT(*port) for port in inputs.items()],
+                    outputs=[schema.TensorMapT(*port) for port in outputs.items()],
+                    signatureKey="serving_default",
+                )
+            ],
+        )
+        builder = flatbuffers.Builder()
+        builder.Finish(model.Pack(builder), file_identifier=b"TFL3")
+        return bytes(builder.Output())

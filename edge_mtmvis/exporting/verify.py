@@ -1,0 +1,149 @@
+"""Running exported files against torch."""
+
+import copy
+import operator
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from sklearn.metrics import f1_score
+
+from edge_mtmvis.bundle.manifest import Format, Precision, self_check_window
+from edge_mtmvis.errors import ExportError
+from edge_mtmvis.exporting.quantize import Stored
+from edge_mtmvis.networks.network import DeviceGraph
+from edge_mtmvis.profiling.timing import time_engine
+from edge_mtmvis.recordings.dataset import Dataset
+from edge_mtmvis.runtime.engines import Engine, Outputs
+from edge_mtmvis.signals.layout import Layout
+from edge_mtmvis.signals.windows import UNLABELLED
+from edge_mtmvis.training.augment import drop_streams, turn
+from edge_mtmvis.training.learner import Learner
+from edge_mtmvis.training.rehearsal import recall_evenly
+
+MAX_ERROR = 1e-4
+MIN_AGREEMENT = 99.0
+MAX_F1_LOSS = 0.5
+ENOUGH_WINDOWS = 2000
+"""On fewer, one near tie would decide the limits. The memory makes up the number."""
+_SYNTHETIC_WINDOWS = 35
+
+Batch = tuple[NDArray[np.float32], NDArray[np.float32]]
+
+
+@dataclass(frozen=True)
+class FileReport:
+    """`max_error` is against torch with the weights that the file stores. `agreement` (percent of
+    windows with the same top activity) and `f1_loss` (points) are against the model as trained."""
+
+    format: Format
+    size_bytes: int
+    max_error: float
+    agreement: float
+    f1_loss: float | None
+    latency_us: float
+
+
+def _synthetic(layout: Layout) -> Batch:
+    """The self-check window, turned, scaled and roughened, with some streams absent."""
+    base = torch.from_numpy(self_check_window(layout)).repeat(_SYNTHETIC_WINDOWS, 1, 1, 1)
+    mean = base.mean(-1, keepdim=True)
+    motion = (base - mean + 0.3 * torch.randn_like(base)) * torch.logspace(-1.5, 0.7, len(base))[
+        :, None, None, None
+    ]
+    present = drop_streams(torch.ones(base.shape[:2]), torch.tensor(layout.network_views), 0.2, 0.1)
+    windows = turn(mean + motion, layout, 0, layout.views) * present[:, :, None, None]
+    return windows.numpy(), present.numpy()
+
+
+@torch.no_grad()
+def run_torch(graph: DeviceGraph, windows: NDArray[np.float32], present: NDArray[np.float32]) -> Outputs:
+    outputs = graph(torch.from_numpy(windows), torch.from_numpy(present))
+    return [outputs["probabilities"].numpy(), outputs["unknown"].numpy()]
+
+
+@torch.no_grad()
+def with_weights(graph: DeviceGraph, stored: Mapping[str, Stored]) -> DeviceGraph:
+    narrowed = copy.deepcopy(graph)
+    for name, weight in stored.items():
+        operator.attrgetter(name)(narrowed).copy_(torch.from_numpy(weight.widened()))
+    return narrowed
+
+
+class Verifier:
+    """Checks files on real windows if there are any, on synthetic ones, and on the memory.
+
+    The memory holds descriptors, not windows, so it goes through torch with the file's weights. That
+    stands for the file, since the file must match it within `MAX_ERROR`.
+    """
+
+    def __init__(
+        self, learner: Learner, graph: DeviceGraph, narrowed: DeviceGraph, data: Dataset | None
+    ) -> None:
+        self._layout, self._data = graph.network.layout, data
+        self._synthetic = _synthetic(self._layout)
+        self._expected = self._over_windows(lambda *batch: run_torch(narrowed, *batch))
+        self._trained_best = self._over_windows(lambda *batch: run_torch(graph, *batch))[0].argmax(axis=1)
+        self._real = slice(_SYNTHETIC_WINDOWS if data or learner.memory.entries else 0, None)
+        self._recalled = np.empty(0, bool)
+        missing = ENOUGH_WINDOWS - len(data or ())
+        if missing > 0 and learner.memory.entries:
+            recalled = recall_evenly(learner.memory, graph.network, learner.labels, missing)
+            with torch.no_grad():
+                old, new = (g.network.answer(*recalled[:2])[0].argmax(1) for g in (graph, narrowed))
+            self._recalled = (old == new).numpy()
+        self._labels = learner.labels
+        counts = {"windows of the data": len(data or ()), "samples from the memory": len(self._recalled)}
+        found = [f"{count:,} {what}" for what, count in counts.items() if count]
+        self.checked_on = " and ".join(found) or f"{_SYNTHETIC_WINDOWS} synthetic windows"
+
+    def _over_windows(self, run: Callable[..., Outputs]) -> Outputs:
+        parts = [run(*self._synthetic)]
+        for batch in self._data.batches(64) if self._data else ():
+            parts.append(run(batch.windows(), batch.present.astype(np.float32)))
+        return [np.concatenate(output) for output in zip(*parts, strict=True)]
+
+    def _f1_loss(self, best: NDArray[np.intp]) -> float | None:
+        data = self._data
+        if data is None:
+            return None
+        codes = np.array(
+            [*(self._labels.index(x) if x in self._labels else UNLABELLED for x in data.labels), UNLABELLED]
+        )
+        truth = codes[data.label]
+        known = truth != UNLABELLED
+        if known.sum() < ENOUGH_WINDOWS:
+            return None
+        old, new = (
+            f1_score(truth[known], guess[self._real][known], labels=np.unique(truth[known]), average="macro")
+            for guess in (self._trained_best, best)
+        )
+        return round(100 * float(old - new), 2)
+
+    def check(self, kind: Format, precision: Precision, content: bytes) -> FileReport:
+        """Raises `ExportError` if the file misses a limit."""
+        engine = Engine(kind, content)
+        (probabilities, unknown), (expected, expected_unknown) = (
+            self._over_windows(engine.run),
+            self._expected,
+        )
+        relative = (unknown - expected_unknown) / np.maximum(expected_unknown, 1)
+        error = float(np.abs(np.hstack([probabilities - expected, relative])).max())
+        best = probabilities.argmax(axis=1)
+        agreement = 100 * float(np.append((best == self._trained_best)[self._real], self._recalled).mean())
+        f1_loss = self._f1_loss(best)
+        problem, advice = None, "Export it in a wider precision."
+        if not error <= MAX_ERROR:
+            problem = f"is {error:.2g} away from torch, and the limit is {MAX_ERROR:g}"
+            advice = "Check the engine's version."
+        elif agreement < MIN_AGREEMENT:
+            problem = f"agrees with the model on {agreement:.2f}% of {self.checked_on}"
+            problem += f", and the limit is {MIN_AGREEMENT:g}%"
+        elif f1_loss is not None and f1_loss > MAX_F1_LOSS:
+            problem = f"loses {f1_loss} points of F1, and the limit is {MAX_F1_LOSS}"
+        if problem:
+            raise ExportError(f"The {precision} {kind} file {problem}. Nothing was written. {advice}")
+        latency = time_engine(engine, self._layout, runs=100).p50_us
+        return FileReport(kind, len(content), error, round(agreement, 2), f1_loss, latency)

@@ -1,0 +1,1 @@
+"""Measuring what a window costs on this machine."""

@@ -1,0 +1,58 @@
+"""Measures one bundle on one engine. It runs as a new process, so load time and memory are real."""
+
+import json
+import sys
+import time
+from dataclasses import asdict, dataclass
+
+import psutil
+
+from edge_mtmvis.bundle.manifest import Format
+from edge_mtmvis.errors import InputError
+from edge_mtmvis.profiling.timing import Latency, time_engine, time_stream
+from edge_mtmvis.runtime.engines import engine_version
+from edge_mtmvis.runtime.recognizer import Recognizer
+
+
+@dataclass(frozen=True)
+class Measurement:
+    """`load_ms` includes importing the engine. `memory_mb` is the whole process, while streaming."""
+
+    bundle: str
+    engine: Format
+    engine_version: str
+    precision: str
+    threads: int
+    size_bytes: int
+    load_ms: float
+    memory_mb: float
+    engine_alone: Latency
+    readings_to_label: Latency
+
+
+def measure(bundle: str, engine: Format, threads: int, runs: int) -> Measurement:
+    start = time.perf_counter()
+    recognizer = Recognizer.load(bundle, engine, threads)
+    load_ms = (time.perf_counter() - start) * 1e3
+    manifest = recognizer.manifest
+    alone = time_engine(recognizer.classifier.engine, manifest.layout, runs)
+    whole = time_stream(recognizer, runs)
+    return Measurement(
+        bundle,
+        engine,
+        engine_version(engine),
+        manifest.precision,
+        threads,
+        manifest.files[engine].size_bytes,
+        round(load_ms, 1),
+        round(psutil.Process().memory_info().rss / 1e6, 1),
+        alone,
+        whole,
+    )
+
+
+if __name__ == "__main__":
+    try:
+        print(json.dumps(asdict(measure(*json.loads(sys.argv[1])))))
+    except InputError as error:
+        sys.exit(str(error))

@@ -1,0 +1,215 @@
+"""Recordings to one array of labelled windows, and the layout that suits them."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from edge_mtmvis.errors import InputError
+from edge_mtmvis.progress import Progress, silent
+from edge_mtmvis.recordings.reader import Recording, read_recordings
+from edge_mtmvis.recordings.sources import Data
+from edge_mtmvis.signals.layout import (
+    DEFAULT_WINDOW_S,
+    MIN_WINDOW_SAMPLES,
+    UNNAMED_SUBJECT,
+    UNNAMED_VIEW,
+    Layout,
+    StreamKey,
+    StreamSpec,
+    ViewBy,
+)
+from edge_mtmvis.signals.track import Repairs
+from edge_mtmvis.signals.units import Units
+from edge_mtmvis.signals.windows import UNLABELLED, cut_windows, label_windows, too_short
+
+MAX_RATE_HZ = 50
+_PAUSE_US = 2e6
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """A selection of windows. Selections share one `signal` array, so they cost no memory.
+
+    Each array but `signal` has an entry for each selected window. `row` is its place in `signal`,
+    `index` its start in hops within its recording, and `label` may be `UNLABELLED`.
+    """
+
+    layout: Layout
+    labels: tuple[str, ...]
+    subjects: tuple[str, ...]
+    signal: NDArray[np.float32]
+    row: NDArray[np.int64]
+    present: NDArray[np.bool_]
+    label: NDArray[np.int64]
+    subject: NDArray[np.int64]
+    recording: NDArray[np.int64]
+    index: NDArray[np.int64]
+    repairs: Repairs = field(default_factory=Repairs)
+
+    def __len__(self) -> int:
+        return len(self.row)
+
+    def select(self, which: slice | NDArray[np.bool_] | NDArray[np.int64]) -> "Dataset":
+        names = ("row", "present", "label", "subject", "recording", "index")
+        return replace(self, **{name: getattr(self, name)[which] for name in names})
+
+    def compacted(self) -> "Dataset":
+        """The labelled windows, with only the labels and subjects that they have."""
+        kept = self.select(self.label != UNLABELLED)
+        labels, label = np.unique(kept.label, return_inverse=True)
+        subjects, subject = np.unique(kept.subject, return_inverse=True)
+        names = tuple(self.labels[i] for i in labels), tuple(self.subjects[i] for i in subjects)
+        return replace(kept, labels=names[0], subjects=names[1], label=label, subject=subject)
+
+    def bouts(self) -> list[NDArray[np.intp]]:
+        """The positions of each recording's windows of each activity, in order of time."""
+        order = np.lexsort((self.index, self.label, self.recording))
+        changes = np.diff(self.recording[order]).astype(bool) | np.diff(self.label[order]).astype(bool)
+        return np.split(order, changes.nonzero()[0] + 1) if len(self) else []
+
+    def part(self, start: float, stop: float) -> NDArray[np.bool_]:
+        """That fraction of each bout, in time. It shares no sample with what comes before `start`."""
+        chosen = np.zeros(len(self), bool)
+        for bout in self.bouts():
+            low, high = round(start * len(bout)), round(stop * len(bout))
+            rows = bout[low:high]
+            if low:
+                rows = rows[self.index[rows] >= self.index[bout[low - 1]] + self.layout.hops_apart]
+            chosen[rows] = True
+        return chosen
+
+    def windows(self) -> NDArray[np.float32]:
+        """The selected windows, as a new array [N, streams, 3, samples]."""
+        windows = self.signal[self.row]
+        windows[~self.present] = 0
+        return windows
+
+    def batches(self, size: int = 512) -> Iterable["Dataset"]:
+        return (self.select(slice(low, low + size)) for low in range(0, len(self), size))
+
+    def with_streams(self, keep: NDArray[np.bool_]) -> "Dataset":
+        """The same windows with the other streams absent. `keep` has an entry for each stream."""
+        narrowed = replace(self, present=self.present & keep)
+        return narrowed.select(np.flatnonzero(narrowed.present.any(axis=1)))
+
+
+def _rates(recordings: Sequence[Recording]) -> dict[StreamKey, float]:
+    """Each stream's typical rate. Counting readings, not timing them, allows for bursts."""
+    rates = defaultdict(list)
+    for recording in recordings:
+        for key, track in recording.tracks.items():
+            steps = np.diff(track.time_us[:100_000])
+            if len(steps):
+                steps = steps[steps <= max(_PAUSE_US, 4 * np.median(steps))]
+                rates[key].append(1e6 / steps.mean())
+    return {key: float(np.median(found)) for key, found in rates.items()}
+
+
+def choose_layout(recordings: Sequence[Recording], window_s: float, view_by: ViewBy) -> Layout:
+    """Take every stream in the data, at the fastest one's rate up to 50 Hz."""
+    if not 0 < window_s < math.inf:
+        raise InputError(f"--window must be a positive number of seconds, not {window_s}.")
+    found = _rates(recordings)
+    if not found:
+        raise InputError(too_short(recordings[0].source, window_s))
+    named = sorted({view for view, _ in found if view})
+    if len(named) > 1 and any(not view for view, _ in found):
+        source = next(r.source for r in recordings if any(not view for view, _ in r.tracks))
+        raise InputError(
+            f"{source} has readings with no view, and other readings come from {', '.join(named)}. "
+            "Say in its `view` column which device it is."
+        )
+    only_view = named[0] if named else UNNAMED_VIEW
+    rates = {(view or only_view, sensor): rate for (view, sensor), rate in found.items()}
+    streams = tuple(StreamSpec(*key, max_gap_s=round(max(0.5, 5 / rates[key]), 1)) for key in sorted(rates))
+    rate_hz = max(min(round(max(rates.values())), MAX_RATE_HZ), 1)
+    rate_hz = max(rate_hz, min(math.ceil(MIN_WINDOW_SAMPLES / window_s), MAX_RATE_HZ))
+    samples = round(window_s * rate_hz)
+    return Layout(streams, float(rate_hz), samples, samples // 2, view_by)
+
+
+def _spellings(counts: Counter[str], known: Sequence[str]) -> dict[str, str]:
+    """One spelling for labels that differ only in case: the model's, or else the commonest."""
+    chosen = {label.casefold(): label for label in known}
+    for label in sorted(counts, key=lambda label: (-counts[label], label)):
+        chosen.setdefault(label.casefold(), label)
+    return {label: chosen[label.casefold()] for label in counts}
+
+
+def cut_recordings(
+    recordings: list[Recording],
+    layout: Layout,
+    known_labels: Sequence[str] = (),
+    keep_unlabelled: bool = False,
+) -> Dataset:
+    """Cut every recording. This empties the list, to free the readings as the windows grow."""
+    source = recordings[0].source if len({r.source for r in recordings}) == 1 else "The data"
+    recordings.sort(key=lambda r: (r.subject, r.name, r.source), reverse=True)
+    # A bytearray grows in place, where joining blocks would hold every window twice.
+    signal, repairs, cut_any = bytearray(), Repairs(), False
+    present, index, recording_of = [], [], []
+    label_of: list[str] = []
+    subject_of: list[str] = []
+    for number in range(len(recordings)):
+        recording = recordings.pop()
+        repairs.add(recording.repairs)
+        tracks, origin_us = recording.bind(layout)
+        for block in cut_windows(layout, tracks, origin_us):
+            cut_any = True
+            codes = label_windows(layout, tracks, origin_us, block.number)
+            keep = (codes != UNLABELLED) | keep_unlabelled
+            signal += block.signal[keep].tobytes()
+            present.append(block.present[keep])
+            index.append(block.number[keep])
+            recording_of.append(np.full(keep.sum(), number))
+            label_of += recording.label_names(codes[keep])
+            subject_of += [recording.subject or UNNAMED_SUBJECT] * int(keep.sum())
+    if not cut_any:
+        raise InputError(too_short(source, layout.window_s))
+    if not label_of:
+        raise InputError(
+            f"{source} has no label that lasts a whole window of {layout.window_s:g} s. "
+            "Name the activity of each row in a `label` column."
+        )
+    spelling = _spellings(Counter(filter(None, label_of)), known_labels)
+    labels, subjects = sorted(set(spelling.values())), sorted(set(subject_of))
+    label_code = {label: labels.index(chosen) for label, chosen in spelling.items()}
+    subject_code = {subject: code for code, subject in enumerate(subjects)}
+    return Dataset(
+        layout,
+        tuple(labels),
+        tuple(subjects),
+        np.frombuffer(signal, np.float32).reshape(-1, len(layout.streams), 3, layout.window_samples),
+        np.arange(len(label_of)),
+        np.concatenate(present),
+        np.array([label_code.get(label, UNLABELLED) for label in label_of]),
+        np.array([subject_code[subject] for subject in subject_of]),
+        np.concatenate(recording_of),
+        np.concatenate(index),
+        repairs,
+    )
+
+
+def read_all(data: Data, units: Units | None = None, progress: Progress = silent) -> list[Recording]:
+    recordings = []
+    with progress("Reading recordings", None) as advance:
+        for recording in read_recordings(data, units):
+            recordings.append(recording)
+            advance()
+    return recordings
+
+
+def load_dataset(
+    data: Data,
+    window_s: float = DEFAULT_WINDOW_S,
+    view_by: ViewBy = "position",
+    units: Units | None = None,
+    progress: Progress = silent,
+) -> Dataset:
+    """Read DATA and cut its labelled windows in a layout chosen for it."""
+    recordings = read_all(data, units, progress)
+    return cut_recordings(recordings, choose_layout(recordings, window_s, view_by))

@@ -1,0 +1,127 @@
+"""ONNX Runtime and LiteRT behind one call. Inputs and outputs are bound by name."""
+
+import importlib
+import importlib.util
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from edge_mtmvis.bundle.manifest import Format
+from edge_mtmvis.errors import InputError
+
+Array = NDArray[np.float32]
+Outputs = list[Array]
+Run = Callable[[Array, Array], Outputs]
+INPUTS = ("windows", "present")
+OUTPUTS = ("probabilities", "unknown")
+
+_MODULES: dict[Format, tuple[str, ...]] = {
+    "tflite": ("ai_edge_litert", "tflite_runtime"),
+    "onnx": ("onnxruntime",),
+}
+"""The modules that run each format. The fastest format and the preferred module come first."""
+_BATCH = 16
+
+
+def _module(kind: Format) -> str | None:
+    return next((name for name in _MODULES[kind] if importlib.util.find_spec(name)), None)
+
+
+def runnable(kinds: Iterable[Format]) -> list[Format]:
+    """Those of `kinds` that an installed engine runs, fastest first."""
+    kinds = list(kinds)
+    found = [kind for kind in _MODULES if kind in kinds and _module(kind)]
+    if not found:
+        packages = " or ".join(_MODULES[kind][0].replace("_", "-") for kind in kinds)
+        raise InputError(f"No engine for {' or '.join(kinds)} is installed: pip install {packages}")
+    return found
+
+
+def engine_version(kind: Format) -> str:
+    name = str(_module(kind))
+    return f"{name.replace('_', '-')} {importlib.import_module(name).__version__}"
+
+
+def _onnx(model: bytes, inputs: Sequence[str], outputs: Sequence[str], threads: int, batch: int) -> Run:
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    options.log_severity_level = 3
+    options.add_free_dimension_override_by_name("batch", batch)
+    session = onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+    ports = session.get_inputs() + session.get_outputs()
+    buffers = {port.name: np.zeros(port.shape, np.float32) for port in ports}
+    binding = session.io_binding()
+    for name, buffer in buffers.items():
+        bind = binding.bind_ortvalue_input if name in inputs else binding.bind_ortvalue_output
+        bind(name, onnxruntime.OrtValue.ortvalue_from_numpy(buffer))
+    first, second, *results = (buffers[name] for name in (*inputs, *outputs))
+    invoke, copy = session.run_with_iobinding, np.ndarray.copy
+
+    def run(values: Array, present: Array) -> Outputs:
+        first[...], second[...] = values, present
+        invoke(binding)
+        return [*map(copy, results)]
+
+    return run
+
+
+def _tflite(model: bytes, inputs: Sequence[str], outputs: Sequence[str], threads: int, batch: int) -> Run:
+    module = importlib.import_module(f"{_module('tflite')}.interpreter")
+    interpreter = module.Interpreter(model_content=model, num_threads=threads)
+    details = interpreter.get_input_details() + interpreter.get_output_details()
+    ports = {port["name"]: port for port in details}
+    if batch != 1:
+        for name in inputs:
+            interpreter.resize_tensor_input(ports[name]["index"], [batch, *ports[name]["shape"][1:]])
+    interpreter.allocate_tensors()
+    first, second, *results = (int(ports[name]["index"]) for name in (*inputs, *outputs))
+    put, invoke, fetch = interpreter.set_tensor, interpreter.invoke, interpreter.get_tensor
+
+    def run(values: Array, present: Array) -> Outputs:
+        put(first, values)
+        put(second, present)
+        invoke()
+        return [*map(fetch, results)]
+
+    return run
+
+
+class Engine:
+    """One model file, loaded. It reuses its buffers, so it serves one thread at a time.
+
+    Both engines plan ahead for a fixed batch, so there is one plan for a single window and another,
+    made when first needed, for batches.
+    """
+
+    def __init__(
+        self,
+        kind: Format,
+        model: bytes,
+        threads: int = 1,
+        inputs: Sequence[str] = INPUTS,
+        outputs: Sequence[str] = OUTPUTS,
+    ) -> None:
+        self.kind = runnable([kind])[0]
+        load = _onnx if kind == "onnx" else _tflite
+        self._plan = partial(load, model, inputs, outputs, threads)
+        self.run_one = self._plan(1)
+
+    @cached_property
+    def _run_batch(self) -> Run:
+        return self._plan(_BATCH)
+
+    def run(self, values: Array, present: NDArray[Any]) -> Outputs:
+        """Run one or more windows. Each array's first axis is the window."""
+        count, present = len(values), present.astype(np.float32)
+        if count == 1:
+            return self.run_one(values, present)
+        whole = count - count % _BATCH
+        batches = (slice(i, i + _BATCH) for i in range(0, whole, _BATCH))
+        parts = [self._run_batch(values[rows], present[rows]) for rows in batches]
+        parts += [self.run_one(values[i : i + 1], present[i : i + 1]) for i in range(whole, count)]
+        return [np.concatenate(output) for output in zip(*parts, strict=True)]

@@ -1,0 +1,120 @@
+"""The device's entry point."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from edge_mtmvis.bundle.manifest import Format, Manifest
+from edge_mtmvis.bundle.storage import Bundle
+from edge_mtmvis.errors import InputError
+from edge_mtmvis.recordings.sources import Data
+from edge_mtmvis.runtime.classifier import Classifier
+from edge_mtmvis.runtime.labels import Prediction
+from edge_mtmvis.runtime.stream import DEFAULT_WAIT_S, Stream
+from edge_mtmvis.signals.track import MAX_READING, Repairs
+from edge_mtmvis.signals.units import Units
+from edge_mtmvis.signals.windows import cut_windows, label_windows, too_short
+
+
+class Skipped:
+    """What `iter_predict` left out: readings, and whole recordings with the reason."""
+
+    def __init__(self) -> None:
+        self.repairs = Repairs()
+        self.recordings: list[str] = []
+
+
+class Recognizer:
+    """A bundle, checked and ready to run. Threads may share one; each needs its own stream."""
+
+    def __init__(self, bundle: Bundle, engine: Format | None = None, threads: int = 1) -> None:
+        self.classifier = Classifier(bundle, engine, threads)
+
+    @classmethod
+    def load(cls, bundle: str | os.PathLike[str], engine: Format | None = None, threads: int = 1) -> Self:
+        """Load a bundle's folder on `engine`, or on the fastest one installed."""
+        return cls(Bundle.read(bundle), engine, threads)
+
+    @property
+    def manifest(self) -> Manifest:
+        return self.classifier.manifest
+
+    @property
+    def labels(self) -> list[str]:
+        return self.manifest.labels
+
+    @property
+    def engine(self) -> Format:
+        return self.classifier.engine.kind
+
+    def stream(
+        self,
+        views: Iterable[str] | None = None,
+        wait_s: float = DEFAULT_WAIT_S,
+        units: Units | None = None,
+    ) -> Stream:
+        """A stream for live readings. Naming the `views` at hand spares the wait for the others."""
+        return Stream(self.classifier, views, wait_s, units or Units())
+
+    def predict(self, data: Data, units: Units | None = None) -> list[Prediction]:
+        """Predict every window in DATA. Times count from each recording's first reading."""
+        return list(self.iter_predict(data, units))
+
+    def iter_predict(
+        self, data: Data, units: Units | None = None, skipped: Skipped | None = None
+    ) -> Iterator[Prediction]:
+        """`predict`, one recording at a time. What could not be used is noted in `skipped`."""
+        from edge_mtmvis.recordings.reader import read_recordings  # A live device needs no DuckDB.
+
+        layout, skipped = self.manifest.layout, skipped or Skipped()
+        answered, refusal = False, ""
+        for recording in read_recordings(data, units):
+            skipped.repairs.add(recording.repairs)
+            try:
+                tracks, origin_us = recording.bind(layout)
+            except InputError as error:
+                tracks, origin_us, reason = {}, 0.0, str(error)
+            else:
+                reason = too_short(recording.source, layout.window_s)
+            smoother, count = self.classifier.smoother(), 0
+            names = recording.subject, recording.name
+            for windows in cut_windows(layout, tracks, origin_us):
+                truth = recording.label_names(label_windows(layout, tracks, origin_us, windows.number))
+                predictions = self.classifier.predictions(windows, smoother, 0.0)
+                for prediction, true_label in zip(predictions, truth, strict=True):
+                    yield Prediction(*prediction[:7], *names, true_label)
+                count += len(truth)
+            if count:
+                answered = True
+            else:
+                refusal = refusal or reason
+                skipped.recordings.append(f"Recording {recording.name!r} of {reason}")
+        if not answered:
+            raise InputError(refusal)
+
+    def predict_windows(self, windows: Mapping[str, ArrayLike]) -> NDArray[np.float32]:
+        """Probabilities [N, labels] for windows that are already at the model's rate and in its units.
+
+        Each key is `view/sensor`, or just the sensor if the model has one view, and each value is
+        [N, samples, 3]. A stream is absent if it is left out, and from any window where it has a NaN.
+        """
+        layout = self.manifest.layout
+        arrays = {name: np.asarray(values, np.float32) for name, values in windows.items()}
+        count = max((len(array) for array in arrays.values() if array.ndim), default=0)
+        signal = np.zeros((count, len(layout.streams), 3, layout.window_samples), np.float32)
+        present = np.zeros(signal.shape[:2], bool)
+        for name, array in arrays.items():
+            view, _, sensor = name.rpartition("/")
+            index = layout.find((view, sensor))
+            if index is None:
+                raise InputError(f"Got {name!r}; the model takes {', '.join(map(str, layout.streams))}.")
+            if array.shape != (expected := (count, layout.window_samples, 3)):
+                raise InputError(f"{name} has the shape {array.shape}; expected {expected}.")
+            valid = present[:, index] = (np.abs(array) < MAX_READING).all(axis=(1, 2))
+            signal[valid, index] = array[valid].transpose(0, 2, 1)
+        if not count or not present.any(axis=1).all():
+            raise InputError("There must be a window, and each needs one stream with no NaN.")
+        return self.classifier.run(signal, present)[0]

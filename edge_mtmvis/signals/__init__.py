@@ -1,0 +1,1 @@
+"""Streams, resampling and windows. NumPy only."""

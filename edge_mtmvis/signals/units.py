@@ -1,0 +1,90 @@
+"""Units: what each sensor is measured in, conversions, and values that betray a wrong unit."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from edge_mtmvis.errors import InputError
+
+GRAVITY = 9.80665
+_ACCELERATION = {"m/s2": 1.0, "g": GRAVITY, "mg": GRAVITY / 1000}
+_ROTATION = {"rad/s": 1.0, "deg/s": math.pi / 180}
+_SCALES = {
+    "acc": _ACCELERATION,
+    "linear_acc": _ACCELERATION,
+    "gravity": _ACCELERATION,
+    "gyro": _ROTATION,
+}
+_SPELLINGS = {
+    "m/s/s": "m/s2",
+    "ms-2": "m/s2",
+    "mps2": "m/s2",
+    "°/s": "deg/s",
+    "dps": "deg/s",
+    "degrees/s": "deg/s",
+    "radians/s": "rad/s",
+}
+_FASTEST_RAD_S = 40.0  # Consumer gyroscopes saturate at 2,000 deg/s, which is 35 rad/s.
+_CHECKED_READINGS = 2000
+
+
+def unit_of(sensor: str) -> str:
+    """The unit that a model expects. Sensors with no fixed unit keep that of the training data."""
+    return next(iter(_SCALES.get(sensor, ["as trained"])))
+
+
+def scale_of(sensor: str, unit: str) -> float:
+    """What to multiply readings in `unit` by."""
+    if sensor not in _SCALES:
+        return 1.0
+    plain = unit.lower().replace(" ", "").replace("^", "").replace("²", "2")
+    try:
+        return _SCALES[sensor][_SPELLINGS.get(plain, plain)]
+    except KeyError:
+        known = ", ".join(_SCALES[sensor])
+        raise InputError(f"{unit!r} is not a unit of {sensor}; use one of {known}.") from None
+
+
+@dataclass(frozen=True)
+class Units:
+    """The units of data that does not state its own. `acc` covers `linear_acc` and `gravity` too."""
+
+    acc: str | None = None
+    gyro: str | None = None
+
+    def __post_init__(self) -> None:
+        for sensor in ("acc", "gyro"):
+            if unit := self.of(sensor):
+                scale_of(sensor, unit)
+
+    def of(self, sensor: str) -> str | None:
+        if sensor not in _SCALES:
+            return None
+        return self.gyro if sensor == "gyro" else self.acc
+
+
+def implausible(sensor: str, xyz: NDArray[np.float32], stated: bool) -> str | None:
+    """Why converted readings [3, N] cannot be in the model's unit, or None if they can.
+
+    `stated` says that the file or the user named the unit, which settles the doubtful cases.
+    """
+    sample = xyz[:, :: 1 + xyz.shape[1] // _CHECKED_READINGS]
+    if sensor in ("acc", "gravity"):
+        typical = float(np.median(np.linalg.norm(sample, axis=0)))
+        if typical > 6 * GRAVITY:
+            return (
+                f"{sensor} has a typical magnitude of {typical:.0f} m/s², but gravity is 9.8. "
+                "Give its real unit with --acc-unit (m/s2, g or mg)."
+            )
+        if 0.7 < typical < 2.5 and not stated:
+            return (
+                f"{sensor} has a typical magnitude of {typical:.2f}, but gravity is 9.8 m/s². If it "
+                "is in g, pass --acc-unit g. If gravity was removed, name the sensor linear_acc."
+            )
+    if sensor == "gyro" and not stated:
+        peak = float(np.quantile(np.abs(sample).max(axis=0), 0.99))
+        if peak > _FASTEST_RAD_S:
+            return f"gyro reaches {peak:.0f}, too fast for rad/s. If it is in deg/s, pass --gyro-unit deg/s."
+    return None

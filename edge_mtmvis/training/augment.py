@@ -1,0 +1,61 @@
+"""Ways in which the same activity may look different on another day or another person."""
+
+import math
+from collections.abc import Collection
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from edge_mtmvis.signals.layout import Layout
+
+_NOT_VECTORS = ("orientation", "rotation", "rotation_vector", "euler", "light", "pressure")
+"""Sensors whose three values do not turn with the device as a vector does."""
+
+
+def rotations(quaternions: Tensor) -> Tensor:
+    """Quaternions [..., 4] of any length to rotation matrices [..., 3, 3]."""
+    w, x, y, z = functional.normalize(quaternions, dim=-1).unbind(-1)
+    half = [
+        [0.5 - y * y - z * z, x * y - w * z, x * z + w * y],
+        [x * y + w * z, 0.5 - x * x - z * z, y * z - w * x],
+        [x * z - w * y, y * z + w * x, 0.5 - x * x - y * y],
+    ]
+    return 2 * torch.stack([torch.stack(row, dim=-1) for row in half], dim=-2)
+
+
+def turn(windows: Tensor, layout: Layout, degrees: float, free: Collection[str] = ()) -> Tensor:
+    """Turn each device in each window: about `degrees` round each axis, or any way if it is `free`."""
+    quaternions = torch.randn(len(windows), len(layout.views), 4)
+    worn = [index for index, view in enumerate(layout.views) if view not in free]
+    quaternions[:, worn, 0] = 2 / math.radians(max(degrees, 1e-6))
+    matrices = rotations(quaternions)[:, [layout.views.index(s.view) for s in layout.streams]]
+    matrices[:, [i for i, s in enumerate(layout.streams) if s.sensor in _NOT_VECTORS]] = torch.eye(3)
+    return matrices @ windows
+
+
+def personal_habits(standard: Tensor, present: Tensor, label: Tensor, task: Tensor) -> Tensor:
+    """How each person's way of each activity differs from the average, as [habits, streams, ...].
+
+    Adding one to another person's window makes a person whom the data lacks.
+    """
+    tasks = int(task.max()) + 1
+    pairs, pair = (label * tasks + task).unique(return_inverse=True)
+    activity = pairs // tasks
+
+    def means(values: Tensor, weight: Tensor, group: Tensor) -> tuple[Tensor, Tensor]:
+        size = int(group.max()) + 1
+        total = torch.zeros(size, *values.shape[1:]).index_add_(0, group, values * weight)
+        count = torch.zeros(size, *weight.shape[1:]).index_add_(0, group, weight)
+        return total / count.clamp_min(1), count.clamp_max(1)
+
+    own, seen = means(standard, present[:, :, None, None], pair)
+    average, _ = means(own, seen, activity)
+    return (own - average[activity]) * seen
+
+
+def drop_streams(present: Tensor, views: Tensor, view_chance: float, stream_chance: float) -> Tensor:
+    """Hide whole views and single streams at random, but never all that a window has."""
+    keep = (torch.rand(len(present), int(views.max()) + 1) >= view_chance)[:, views]
+    kept = present * (keep & (torch.rand_like(present) >= stream_chance))
+    return torch.where(kept.any(dim=1, keepdim=True), kept, present)

@@ -1,0 +1,60 @@
+"""Labelled features, the unit that every kind of training works on."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from edge_mtmvis.recordings.dataset import Dataset
+
+_VALUES_AT_ONCE = 1 << 17
+"""Small enough to stay in the processor's cache."""
+
+
+class Examples(NamedTuple):
+    """`features` [N, streams, ...] are not standardised. `present` [N, streams] is ones and zeros."""
+
+    features: Tensor
+    present: Tensor
+    label: Tensor
+    task: Tensor
+
+    @property
+    def size(self) -> int:
+        return len(self.label)
+
+    def select(self, which: Tensor | slice) -> "Examples":
+        return Examples(*(column[which] for column in self))
+
+    def batches(self, size: int) -> Iterator["Examples"]:
+        return (self.select(slice(low, low + size)) for low in range(0, self.size, size))
+
+
+def join(parts: Sequence[Examples]) -> Examples:
+    return Examples(*(torch.cat(columns) for columns in zip(*parts, strict=True)))
+
+
+@torch.no_grad()
+def describe(
+    dataset: Dataset, features: nn.Module, augment: Callable[[Tensor], Tensor] | None = None
+) -> Examples:
+    """A dataset's windows as examples. Labels keep the dataset's codes, and subject i is task i + 1."""
+    step = max(_VALUES_AT_ONCE // dataset.signal[0].size, 1)
+    shape = features(torch.zeros(1, *dataset.signal.shape[1:])).shape[1:]
+    described = torch.empty(len(dataset), *shape)
+    for out, batch in zip(described.split(step), dataset.batches(step), strict=False):
+        windows = torch.from_numpy(batch.windows())
+        out[:] = features(augment(windows) if augment else windows)
+    present = torch.tensor(dataset.present, dtype=torch.float32)
+    return Examples(described, present, torch.tensor(dataset.label), torch.tensor(dataset.subject) + 1)
+
+
+def statistics(examples: Examples, like: Tensor) -> tuple[Tensor, Tensor]:
+    """Each feature's mean and spread over the streams that are present, in the shape of `like`."""
+    sample = examples.select(slice(None, None, 1 + examples.size // 8000))
+    weight = sample.present[:, :, None, None].expand_as(sample.features)
+    count = weight.sum_to_size(like.shape).clamp_min(1)
+    mean = (sample.features * weight).sum_to_size(like.shape) / count
+    variance = ((sample.features - mean).square() * weight).sum_to_size(like.shape) / count
+    return mean, variance.sqrt()

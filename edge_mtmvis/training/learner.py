@@ -1,0 +1,48 @@
+"""What learning keeps: weights, Fisher values and memory."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from edge_mtmvis.networks.network import GENERAL, Network
+from edge_mtmvis.prototypes.memory import Memory
+from edge_mtmvis.training.examples import Examples
+
+
+@dataclass(frozen=True)
+class Learner:
+    """A network with all that it needs to learn a stage. A stage makes a new one.
+
+    `subjects[i]` is task i + 1. In the memory, the general task owns what the training people have in
+    common, and a person's task owns what they taught in stages. `scaled_for` is the number of
+    activities that the network's standardisation was measured on.
+    """
+
+    network: Network
+    labels: tuple[str, ...]
+    subjects: tuple[str, ...]
+    fisher: Mapping[str, Tensor]
+    memory: Memory
+    scaled_for: int
+    stages: int = 0
+
+    def task_of(self, subject: str | None) -> int:
+        return self.subjects.index(subject) + 1 if subject in self.subjects else GENERAL
+
+    def probabilities_of(self, examples: Examples, labels: Sequence[str]) -> NDArray[np.float32]:
+        """Probabilities with a column for each of `labels`, which is zero if it was never taught."""
+        probabilities = np.pad(self.answer(examples)[0], ((0, 0), (0, 1)))
+        return probabilities[:, [self.labels.index(x) if x in self.labels else -1 for x in labels]]
+
+    @torch.no_grad()
+    def answer(self, examples: Examples) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+        """Probabilities [N, labels] and unknown scores [N], each from the example's own task."""
+        parts = [
+            self.network.answer(batch.features, batch.present, batch.task) for batch in examples.batches(256)
+        ]
+        probabilities, unknown = (torch.cat(column).numpy() for column in zip(*parts, strict=True))
+        return probabilities, unknown[:, 0]

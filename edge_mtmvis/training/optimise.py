@@ -1,0 +1,140 @@
+"""The one training loop, and the paper's losses."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+from torch.optim.adamw import adamw
+
+from edge_mtmvis.networks.network import GENERAL, Network
+from edge_mtmvis.training.augment import drop_streams, personal_habits
+from edge_mtmvis.training.examples import Examples
+
+_NOISE_ROWS = 1024
+_WARM_UP = 0.1
+_JUNK_EVERY = 6
+_JUNK_BATCH = 24
+_JUNK_WEIGHT = 1.0
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """`noise` and `habits` are in standard deviations. `own_task` is the share of a person's windows
+    that train their own task; the rest train the general one."""
+
+    steps: int
+    batch: int = 128
+    learning_rate: float = 1e-2
+    weight_decay: float = 0.4
+    label_smoothing: float = 0.1
+    noise: float = 0.4
+    habits: float = 1.0
+    view_dropout: float = 0.2
+    stream_dropout: float = 0.02
+    view_loss: float = 0.3
+    view_agreement: float = 0.05
+    own_task: float = 0.35
+
+
+@contextmanager
+def reproducibly(seed: int) -> Iterator[None]:
+    """The same seed gives the same result, whatever the number of cores, and the caller's state is kept.
+
+    The network is too small to gain from a second thread.
+    """
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    torch.set_flush_denormal(True)
+    try:
+        with torch.random.fork_rng(devices=[]):
+            torch.default_generator.manual_seed(seed % 2**63)
+            yield
+    finally:
+        torch.set_flush_denormal(False)
+        torch.set_num_threads(threads)
+
+
+def _loss(network: Network, batch: Examples, recipe: Recipe, junk: Tensor | None) -> Tensor:
+    """Equation 21 without its Fisher term. `batch.features` are standardised."""
+    task = batch.task
+    result = network(batch.features, batch.present, task)
+    smoothing = recipe.label_smoothing
+    loss = functional.cross_entropy(result.logits, batch.label, label_smoothing=smoothing, reduction="none")
+    views = network.alignment.views
+    if views > 1 and (recipe.view_loss or recipe.view_agreement):
+        alone = network.mtmvis.view_logits(result, task).log_softmax(-1)
+        right = alone.gather(2, batch.label[:, None, None].expand(-1, views, 1)).squeeze(2)
+        each = -recipe.view_loss * torch.lerp(right, alone.mean(-1), smoothing)
+        apart = (alone.exp() - result.logits.detach().softmax(-1)[:, None]).square().sum(-1)
+        each = each + recipe.view_agreement * (apart + 1e-6).sqrt()
+        seen = (batch.present @ network.alignment.membership.T > 0).float()
+        loss = loss + (each * seen).sum(1) / seen.sum(1)
+    if network.people:
+        log_variance = network.log_variance[task]
+        loss = loss * (-log_variance).exp() + log_variance / 2
+    return loss.mean() if junk is None else loss.mean() + _junk_loss(network, junk, batch, result.embedding)
+
+
+def _junk_loss(network: Network, junk: Tensor, batch: Examples, embedding: Tensor) -> Tensor:
+    """Push junk further from every real window than real windows typically are from each other."""
+    some = junk[torch.randint(len(junk), (_JUNK_BATCH,))]
+    found = network(some, batch.present[:_JUNK_BATCH]).embedding
+    real = embedding.detach()[:, 0]
+    typical = (real - real.roll(1, 0)).norm(dim=1).mean() + 1e-6
+    nearest = (found - real).norm(dim=2).amin(1)
+    loss: Tensor = _JUNK_WEIGHT * (1.3 - nearest / typical).relu().mean()
+    return loss
+
+
+def _batches(network: Network, examples: Examples, weights: Tensor, recipe: Recipe) -> Iterator[Examples]:
+    size, count = recipe.batch, recipe.steps * recipe.batch
+    views = torch.tensor(network.layout.network_views)
+    standard = torch.empty_like(examples.features)
+    for out, features in zip(standard.split(1024), examples.features.split(1024), strict=True):
+        out[:] = network.alignment.standardise(features)
+    habits = personal_habits(standard, *examples[1:]) if recipe.habits else None
+    # Drawing fresh noise for each step would take a third of the time.
+    noise = recipe.noise * torch.randn(min(_NOISE_ROWS, count // 32) + size, *standard.shape[1:])
+    for rows in torch.multinomial(weights, count, replacement=True).split(size):
+        first = int(torch.randint(len(noise) - size + 1, ()))
+        features = standard.index_select(0, rows).add_(noise[first : first + size])
+        if habits is not None:
+            strength = recipe.habits * torch.randn(size, network.alignment.views, 1, 1)[:, views]
+            features.addcmul_(habits.index_select(0, torch.randint(len(habits), (size,))), strength)
+        present = drop_streams(examples.present[rows], views, recipe.view_dropout, recipe.stream_dropout)
+        task = examples.task[rows].where(torch.rand(size) < recipe.own_task, GENERAL)
+        yield Examples(features, present, examples.label[rows], task)
+
+
+def optimise(
+    network: Network,
+    examples: Examples,
+    weights: Tensor,
+    recipe: Recipe,
+    on_step: Callable[[list[Tensor]], object],
+    junk: Tensor,
+) -> None:
+    """Train on examples drawn in proportion to `weights`. `on_step` may add to the gradients.
+
+    The features in `junk` are trained to get a high unknown score.
+    """
+    parameters: list[Tensor] = list(network.parameters())
+    means, squares = ([torch.zeros_like(p) for p in parameters] for _ in range(2))
+    counts = [torch.zeros(()) for _ in parameters]
+    junk = network.alignment.standardise(junk)
+    for step, batch in enumerate(_batches(network, examples, weights, recipe)):
+        loss = _loss(network, batch, recipe, None if step % _JUNK_EVERY else junk)
+        found = torch.autograd.grad(loss, parameters, materialize_grads=True)
+        gradients = [gradient.contiguous() for gradient in found]
+        rising, falling = (step + 1) / recipe.steps / _WARM_UP, (1 - step / recipe.steps) / (1 - _WARM_UP)
+        with torch.no_grad():
+            on_step(gradients)
+            # The function spares the seconds that the AdamW class spends importing torch's compiler.
+            adamw(
+                parameters, gradients, means, squares, [], counts,
+                fused=True, amsgrad=False, maximize=False, beta1=0.9, beta2=0.98, eps=1e-8,
+                lr=recipe.learning_rate * min(rising, falling), weight_decay=recipe.weight_decay,
+            )  # fmt: skip
