@@ -1,7 +1,5 @@
 """New people, with every device turned at random in every window, with and without --free-orientation."""
 
-from functools import partial
-
 from benchmarks.accuracy import pooled_f1
 from benchmarks.common import LEARNING_SETS, data_sets, fold_models, parser, report
 from edge_mtmvis.training.augment import turn
@@ -9,11 +7,16 @@ from edge_mtmvis.training.examples import describe
 from edge_mtmvis.training.optimise import reproducibly
 
 
-def f1(models, augment):
+def f1(models, any_way):
+    layout = models[0][1].layout
+
+    def turned(windows, _):
+        return turn(windows, layout, 0, layout.views)
+
     pairs = []
     for learner, test in models:
         with reproducibly(0):
-            examples = describe(test, learner.network.features, augment)
+            examples = describe(test, learner.network.features, turned if any_way else None)
         general = examples._replace(task=0 * examples.task)
         pairs.append((test.label, learner.probabilities_of(general, test.labels)))
     return pooled_f1(pairs)
@@ -23,12 +26,11 @@ def main():
     options = parser(__doc__, [*LEARNING_SETS, "ucihar"], seeds=1).parse_args()
     for name, dataset in data_sets(options):
         views = dataset.layout.views
-        any_way = partial(turn, layout=dataset.layout, degrees=0, free=views)
         for key, free in ((name, ()), (f"{name}-free", views)):
             runs = [
                 list(fold_models(options, key, dataset, s, free_views=free)) for s in range(options.seeds)
             ]
-            as_worn, turned = ([f1(models, how) for models in runs] for how in (None, any_way))
+            as_worn, turned = ([f1(models, how) for models in runs] for how in (False, True))
             report(set=name, free_orientation=bool(free), as_worn=as_worn, turned=turned)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-_TRAIN_EXTRA = ("torch", "onnx", "safetensors", "sklearn", "filelock")
+_TRAIN_EXTRA = ("torch", "onnx", "safetensors", "sklearn", "filelock", "threadpoolctl")
 
 
 class InputError(ValueError):

@@ -20,5 +20,5 @@ FreeOrientation = Annotated[
     list[str] | None,
     Option(metavar="VIEW", help="A device that is carried any way round, or `all`. May be repeated."),
 ]
-Steps = Annotated[int | None, Option(help="Training steps. By default 300 to 1,500, by the amount of data.")]
+Steps = Annotated[int | None, Option(help="Training steps. By default 300 to 2,000, by the amount of data.")]
 Engine = Annotated[Literal["onnx", "tflite"] | None, Option(help="By default, chosen from those installed.")]

@@ -55,7 +55,9 @@ def _plain(op: str) -> Callable[..., str]:
 
 
 def _reduce(op: str) -> Callable[..., str]:
-    return lambda graph, x, dim, keepdim=False: graph.add(op, x, axes=[dim], keepdims=int(keepdim))
+    return lambda graph, x, dim, keepdim=False: graph.add(
+        op, x, axes=np.ravel(dim).tolist(), keepdims=int(keepdim)
+    )
 
 
 def _index(graph: _Graph, x: str | tuple[str, ...], index: Any) -> str:

@@ -63,12 +63,13 @@ class _Lowering:
     def number(self, value: float) -> int:
         return self.file.constant(np.asarray(value, np.float32))
 
-    def reduce(self, name: str, x: int, axis: int, keep: bool = True) -> int:
+    def reduce(self, name: str, x: int, axes: Sequence[int], keep: bool = True) -> int:
         shape = self.file.shape(x)
-        axis %= len(shape)
-        shape[axis : axis + 1] = [1] * keep
+        axes = sorted(axis % len(shape) for axis in axes)
+        for axis in reversed(axes):
+            shape[axis : axis + 1] = [1] * keep
         options = schema.ReducerOptionsT(keepDims=bool(keep))
-        return self.file.operator(name, [x, self.file.integers([axis])], self.file.tensor(shape), options)
+        return self.file.operator(name, [x, self.file.integers(axes)], self.file.tensor(shape), options)
 
 
 _OPTIONS = {
@@ -86,18 +87,18 @@ def _same(name: str) -> Rule:
 
 
 def _reduction(name: str) -> Rule:
-    return lambda low, node, axes, keepdims: low.reduce(name, low.get(node.input[0]), axes[0], keepdims)
+    return lambda low, node, axes, keepdims: low.reduce(name, low.get(node.input[0]), axes, keepdims)
 
 
 def _norm(low: _Lowering, node: Node, axes: list[int], keepdims: bool = True) -> int:
     squares = low.emit("SQUARE", node.input, node.input[0])
-    return low.emit("SQRT", [low.reduce("SUM", squares, axes[0], keepdims)], node.output[0])
+    return low.emit("SQRT", [low.reduce("SUM", squares, axes, keepdims)], node.output[0])
 
 
 def _layer_norm(low: _Lowering, node: Node, epsilon: float) -> int:
     """Only as the descriptors use it: on a centred input, with a scale of 1."""
     x = low.get(node.input[0])
-    variance = low.reduce("MEAN", low.emit("SQUARE", [x], x), -1)
+    variance = low.reduce("MEAN", low.emit("SQUARE", [x], x), [-1])
     floored = low.emit("ADD", [variance, low.number(epsilon)], variance)
     inverse = low.lowered[node.output[2]] = low.emit("RSQRT", [floored], variance)
     return low.emit("MUL", [x, inverse], x)

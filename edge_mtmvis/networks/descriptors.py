@@ -16,7 +16,7 @@ DEFINITION = 1
 
 CHANNELS = 4
 BANDS = 8
-PER_CHANNEL = 5 + CHANNELS + BANDS
+PER_CHANNEL = 4 + CHANNELS + BANDS
 PER_STREAM = CHANNELS * PER_CHANNEL
 _HIGHEST_HZ = 10.0
 _LAG_S = 0.04
@@ -53,8 +53,8 @@ class Descriptors(nn.Module):
     """Windows [N, streams, 3, samples] to descriptors [N, streams, CHANNELS, PER_CHANNEL].
 
     The channels are x, y, z and the magnitude. Each gives its mean, mean absolute value, log of its
-    inverse spread, skew, peak in units of its spread, correlation with every channel 0.04 s earlier,
-    and root share of energy in each band. The lag makes the correlations tell which way a motion turns.
+    inverse spread, skew, correlation with every channel 0.04 s earlier, and root share of energy in
+    each band. The lag makes the correlations tell which way a motion turns.
 
     Engines pay for each operator, so every step works on all channels of all streams at once.
     """
@@ -86,7 +86,6 @@ class Descriptors(nn.Module):
             channels - mean, [self.samples], self.unit, None, _VARIANCE_FLOOR
         )
         skew = (shape.square() * shape).mean(-1, keepdim=True)
-        peak = shape.amax(-1, keepdim=True)
         lagged = shape[..., self.lag :] @ shape[..., : -self.lag].permute(0, 1, 3, 2) / self.samples
         shares = ((shape @ self.dft).square() @ self.bands).sqrt()
-        return torch.cat([mean, size, inverse_spread.log(), skew, peak, lagged, shares], dim=-1)
+        return torch.cat([mean, size, inverse_spread.log(), skew, lagged, shares], dim=-1)

@@ -25,7 +25,8 @@ class Shape:
 
 
 class Pass(NamedTuple):
-    """`embedding` [N, 1, width], `layers` [N, views, LAYERS, width], `layer_weights` [N, 1, 1, LAYERS]."""
+    """`embedding` is [N, 1, 1, width], `layers` [N, views, LAYERS, width], and `layer_weights`
+    [N, 1, 1, LAYERS]."""
 
     logits: Tensor
     embedding: Tensor
@@ -78,12 +79,12 @@ class Mtmvis(nn.Module):
             layer_weights = dots(self._weight("layer_query", task), fused).tanh().softmax(-1)
         else:
             layer_weights = torch.eye(LAYERS)[-1].expand(len(fused), 1, 1, LAYERS)
-        embedding = mix(layer_weights, fused).reshape(-1, width)
+        embedding = mix(layer_weights, fused)
         if task is None or not self.offsets:
-            logits = functional.linear(embedding, self.output_weight, self.output_bias)
+            logits = functional.linear(embedding.reshape(-1, width), self.output_weight, self.output_bias)
         else:
-            logits = self._output(embedding[:, None], task)[:, 0]
-        return Pass(logits, embedding.reshape(-1, 1, width), layers, layer_weights)
+            logits = self._output(embedding[:, 0], task)[:, 0]
+        return Pass(logits, embedding, layers, layer_weights)
 
     def _output(self, embeddings: Tensor, task: Tensor | None) -> Tensor:
         bias = self._weight("output_bias", task).unsqueeze(-2)

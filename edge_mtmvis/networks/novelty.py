@@ -7,7 +7,7 @@ from edge_mtmvis.networks.layers import length
 
 
 class Novelty(nn.Module):
-    """How far an embedding [N, 1, width] is from the nearest activity's prototype, as [N, 1].
+    """How far an embedding [N, 1, 1, width] is from the nearest activity's prototype, as [N, 1].
 
     Each prototype is an activity's mean over everybody who taught it. A score over `threshold` means
     unknown.
@@ -22,4 +22,4 @@ class Novelty(nn.Module):
         self.register_buffer("threshold", torch.zeros(()))
 
     def forward(self, embedding: Tensor) -> Tensor:
-        return length(embedding - self.prototypes, -1).amin(1)
+        return length(embedding - self.prototypes, -1).amin((1, 2))

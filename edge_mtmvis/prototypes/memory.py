@@ -16,7 +16,7 @@ MAX_MASS = 400.0
 """What earlier windows count for at most, so that a new stage always has a say."""
 _SPLIT_ERROR = 0.03
 _POOLED_SPREAD_MASS = 3.0
-_MAX_POINTS = 2000
+_MAX_POINTS = 600
 
 
 class Key(NamedTuple):

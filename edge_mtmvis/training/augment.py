@@ -3,14 +3,20 @@
 import math
 from collections.abc import Collection
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional
 
+from edge_mtmvis.recordings.dataset import Dataset
 from edge_mtmvis.signals.layout import Layout
 
 _NOT_VECTORS = ("orientation", "rotation", "rotation_vector", "euler", "light", "pressure")
 """Sensors whose three values do not turn with the device as a vector does."""
+_HALF_TURNS = torch.tensor([[1.0, 1, 1], [1, -1, -1], [-1, 1, -1], [-1, -1, 1]])
+_CLEARLY_BETTER = 0.5
+_REMOUNTED = 0.8
 
 
 def rotations(quaternions: Tensor) -> Tensor:
@@ -32,6 +38,33 @@ def turn(windows: Tensor, layout: Layout, degrees: float, free: Collection[str] 
     matrices = rotations(quaternions)[:, [layout.views.index(s.view) for s in layout.streams]]
     matrices[:, [i for i, s in enumerate(layout.streams) if s.sensor in _NOT_VECTORS]] = torch.eye(3)
     return matrices @ windows
+
+
+def remountings(dataset: Dataset, rows: NDArray[np.int64]) -> Tensor:
+    """Signs [rows, streams, 3, 1] that turn devices over, to be worn as in another bout of the activity.
+
+    A phone goes into a pocket either way up, and a watch onto either wrist. Of the half turns about
+    each axis, this picks the one that best matches the other bout's gravity. Where everybody wears a
+    device alike, nothing changes, so its orientation stays as informative as it really is.
+    """
+    streams, bouts = dataset.layout.streams, dataset.bouts()
+    means = np.stack([dataset.select(b[:: 1 + len(b) // 16]).windows().mean(axis=(0, 3)) for b in bouts])
+    gravity = functional.normalize(torch.from_numpy(means), dim=-1)
+    own = np.empty(len(dataset), np.int64)
+    for number, bout in enumerate(bouts):
+        own[bout] = number
+    by_label, label = np.argsort(dataset.label, kind="stable"), dataset.label[rows]
+    counts = np.bincount(dataset.label)
+    pick = counts.cumsum()[label] - 1 - (torch.rand(len(rows)).numpy() * counts[label]).astype(np.int64)
+    fits = (gravity[own[rows]] * gravity[own[by_label[pick]]]) @ _HALF_TURNS.T
+    fits[..., 0] += _CLEARLY_BETTER
+    best = _HALF_TURNS[fits.argmax(dim=-1) * (torch.rand(len(rows), 1) < _REMOUNTED)]
+    signs = torch.ones_like(best)
+    accelerometers = {s.view: index for index, s in enumerate(streams) if s.sensor == "acc"}
+    for index, stream in enumerate(streams):
+        if stream.view in accelerometers and stream.sensor not in _NOT_VECTORS:
+            signs[:, index] = best[:, accelerometers[stream.view]]
+    return signs[..., None]
 
 
 def personal_habits(standard: Tensor, present: Tensor, label: Tensor, task: Tensor) -> Tensor:

@@ -37,15 +37,19 @@ def join(parts: Sequence[Examples]) -> Examples:
 
 @torch.no_grad()
 def describe(
-    dataset: Dataset, features: nn.Module, augment: Callable[[Tensor], Tensor] | None = None
+    dataset: Dataset, features: nn.Module, augment: Callable[[Tensor, slice], Tensor] | None = None
 ) -> Examples:
-    """A dataset's windows as examples. Labels keep the dataset's codes, and subject i is task i + 1."""
+    """A dataset's windows as examples. Labels keep the dataset's codes, and subject i is task i + 1.
+
+    `augment` is given some windows and their positions in the dataset.
+    """
     step = max(_VALUES_AT_ONCE // dataset.signal[0].size, 1)
     shape = features(torch.zeros(1, *dataset.signal.shape[1:])).shape[1:]
     described = torch.empty(len(dataset), *shape)
-    for out, batch in zip(described.split(step), dataset.batches(step), strict=False):
-        windows = torch.from_numpy(batch.windows())
-        out[:] = features(augment(windows) if augment else windows)
+    for low in range(0, len(dataset), step):
+        which = slice(low, low + step)
+        windows = torch.from_numpy(dataset.select(which).windows())
+        described[which] = features(augment(windows, which) if augment else windows)
     present = torch.tensor(dataset.present, dtype=torch.float32)
     return Examples(described, present, torch.tensor(dataset.label), torch.tensor(dataset.subject) + 1)
 

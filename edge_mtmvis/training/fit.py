@@ -12,7 +12,7 @@ from edge_mtmvis.networks.network import GENERAL, Kind, Network
 from edge_mtmvis.progress import Progress, silent
 from edge_mtmvis.prototypes.memory import Memory
 from edge_mtmvis.recordings.dataset import Dataset
-from edge_mtmvis.training.augment import turn
+from edge_mtmvis.training.augment import remountings, turn
 from edge_mtmvis.training.calibrate import calibrate, junk
 from edge_mtmvis.training.examples import Examples, describe, statistics
 from edge_mtmvis.training.fisher import measure_fisher
@@ -28,7 +28,7 @@ _SPREAD_FLOOR = 1e-3
 
 
 def default_steps(windows: int) -> int:
-    return min(max(windows // 4, 300), 1500)
+    return min(max(windows // 4, 300), 2000)
 
 
 def rescale(network: Network, examples: Examples) -> None:
@@ -57,10 +57,13 @@ def _pool(dataset: Dataset, features: nn.Module, free_views: Collection[str]) ->
         shuffled = members[torch.randperm(len(members)).numpy()]
         rows.append(np.resize(shuffled, int(np.ceil(size * shares[label] / shares.sum()))))
 
-    def augment(windows: Tensor) -> Tensor:
-        return turn(windows, dataset.layout, _TURN_DEGREES, free_views)
+    chosen = np.concatenate(rows)
+    flips = remountings(dataset, chosen)
 
-    return describe(dataset.select(np.concatenate(rows)), features, augment)
+    def augment(windows: Tensor, which: slice) -> Tensor:
+        return turn(windows * flips[which], dataset.layout, _TURN_DEGREES, free_views)
+
+    return describe(dataset.select(chosen), features, augment)
 
 
 def fit(

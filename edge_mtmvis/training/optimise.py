@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 import torch
+from threadpoolctl import ThreadpoolController
 from torch import Tensor
 from torch.nn import functional
 from torch.optim.adamw import adamw
@@ -13,11 +14,12 @@ from edge_mtmvis.networks.network import GENERAL, Network
 from edge_mtmvis.training.augment import drop_streams, personal_habits
 from edge_mtmvis.training.examples import Examples
 
+_THREAD_POOLS = ThreadpoolController()
 _NOISE_ROWS = 1024
 _WARM_UP = 0.1
 _JUNK_EVERY = 6
 _JUNK_BATCH = 24
-_JUNK_WEIGHT = 1.0
+_JUNK_WEIGHT = 0.15
 
 
 @dataclass(frozen=True)
@@ -28,7 +30,7 @@ class Recipe:
     steps: int
     batch: int = 128
     learning_rate: float = 1e-2
-    weight_decay: float = 0.4
+    weight_decay: float = 0.25
     label_smoothing: float = 0.1
     noise: float = 0.4
     habits: float = 1.0
@@ -49,7 +51,7 @@ def reproducibly(seed: int) -> Iterator[None]:
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)
     try:
-        with torch.random.fork_rng(devices=[]):
+        with torch.random.fork_rng(devices=[]), _THREAD_POOLS.limit(limits=1, user_api="blas"):
             torch.default_generator.manual_seed(seed % 2**63)
             yield
     finally:
@@ -81,8 +83,8 @@ def _loss(network: Network, batch: Examples, recipe: Recipe, junk: Tensor | None
 def _junk_loss(network: Network, junk: Tensor, batch: Examples, embedding: Tensor) -> Tensor:
     """Push junk further from every real window than real windows typically are from each other."""
     some = junk[torch.randint(len(junk), (_JUNK_BATCH,))]
-    found = network(some, batch.present[:_JUNK_BATCH]).embedding
-    real = embedding.detach()[:, 0]
+    found = network(some, batch.present[:_JUNK_BATCH]).embedding[:, 0]
+    real = embedding.detach()[:, 0, 0]
     typical = (real - real.roll(1, 0)).norm(dim=1).mean() + 1e-6
     nearest = (found - real).norm(dim=2).amin(1)
     loss: Tensor = _JUNK_WEIGHT * (1.3 - nearest / typical).relu().mean()

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Self
 
 import numpy as np
@@ -95,9 +94,12 @@ class Stage:
         dataset = dataset.compacted()
         held_back = ~dataset.part(0, 1 - TAIL if hold_back else 1)
         copies = np.tile(np.arange(len(dataset)), _TURNED_COPIES if free_views else 1)
-        turned = partial(turn, layout=dataset.layout, degrees=0, free=free_views) if free_views else None
+
+        def turned(windows: Tensor, _: slice) -> Tensor:
+            return turn(windows, dataset.layout, 0, free_views)
+
         with reproducibly(0):
-            examples = describe(dataset.select(copies), features, turned)
+            examples = describe(dataset.select(copies), features, turned if free_views else None)
         return cls(examples, dataset.labels, dataset.subjects, torch.from_numpy(held_back[copies]))
 
     def coded_for(self, learner: Learner) -> Examples:
