@@ -4,6 +4,7 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
@@ -212,4 +213,10 @@ def load_dataset(
 ) -> Dataset:
     """Read DATA and cut its labelled windows in a layout chosen for it."""
     recordings = read_all(data, units, progress)
-    return cut_recordings(recordings, choose_layout(recordings, window_s, view_by))
+    dataset = cut_recordings(recordings, choose_layout(recordings, window_s, view_by))
+    # A stream that no labelled window has would feed the model through weights that never learned.
+    seen = dataset.present.any(axis=0)
+    if seen.all():
+        return dataset
+    layout = replace(dataset.layout, streams=tuple(compress(dataset.layout.streams, seen)))
+    return replace(dataset, layout=layout, signal=dataset.signal[:, seen], present=dataset.present[:, seen])

@@ -1,0 +1,63 @@
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+import edge_mtmvis
+from tests import motion
+
+ROOT = Path(__file__).parent.parent
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
+settings.load_profile("seeded")
+
+
+def pytest_sessionfinish(session):
+    """A test that skips has checked nothing."""
+    if session.config.pluginmanager.get_plugin("terminalreporter").stats.get("skipped"):
+        session.exitstatus = pytest.ExitCode.TESTS_FAILED
+
+
+def cli(*arguments, python=sys.executable, cwd=None):
+    command = [python, "-m", "edge_mtmvis", *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True, cwd=cwd, check=False)
+
+
+@pytest.fixture(scope="session")
+def folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("shared")
+
+
+@pytest.fixture(scope="session")
+def training_data(folder):
+    return motion.write(folder / "training.csv", motion.rows(people=range(4), seconds=40))
+
+
+@pytest.fixture(scope="session")
+def newcomer_data(folder):
+    return motion.write(folder / "newcomer.csv", motion.rows(people=[9], seconds=20, start_s=100))
+
+
+@pytest.fixture(scope="session")
+def trained_model(folder, training_data):
+    edge_mtmvis.train(training_data, folder / "model")
+    return folder / "model"
+
+
+@pytest.fixture
+def model(trained_model, tmp_path):
+    """A copy that a test may change."""
+    return shutil.copytree(trained_model, tmp_path / "model")
+
+
+@pytest.fixture(scope="session")
+def bundle(folder, trained_model):
+    edge_mtmvis.export(trained_model, folder / "bundle")
+    return folder / "bundle"
+
+
+@pytest.fixture(scope="session")
+def recognizer(bundle):
+    return edge_mtmvis.Recognizer.load(bundle)

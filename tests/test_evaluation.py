@@ -1,0 +1,65 @@
+import numpy as np
+import pytest
+
+import edge_mtmvis
+from edge_mtmvis import InputError
+from edge_mtmvis.evaluation.metrics import Scores, break_down
+from edge_mtmvis.evaluation.new_people import folds
+from edge_mtmvis.evaluation.stream import split_stream, summarise
+from edge_mtmvis.recordings.dataset import load_dataset
+from tests import motion
+
+
+def test_metrics_against_a_case_worked_by_hand():
+    truth, person = np.array([0, 0, 0, 1]), np.array([0, 0, 1, 1])
+    probabilities = np.float32([[0.9, 0.1], [0.6, 0.4], [0.2, 0.8], [0.3, 0.7]])
+    report = break_down(truth, probabilities, person, ["a", "b"], ["p0", "p1"])
+    assert report.overall == Scores(4, 73.33, 75.0, 75.0, 66.67)
+    assert report.by_activity["a"] == Scores(3, 80.0, 66.67, 100.0, 66.67)
+    assert report.by_person["p0"] == Scores(2, 100.0, 100.0, 100.0, None)
+
+
+def test_each_person_is_tested_once_and_never_trained_on_then(tmp_path):
+    dataset = load_dataset(motion.write(tmp_path / "data.csv", motion.rows(["walking"], range(6), seconds=5)))
+    splits = [[set(part.subject.tolist()) for part in fold] for fold in folds(dataset)]
+    assert [test for _, test in splits] == [{0, 4}, {1, 5}, {2}, {3}]
+    assert all(training == set(range(6)) - test for training, test in splits)
+
+
+def test_new_people_counts_an_activity_that_only_the_tested_person_has(tmp_path):
+    table = motion.rows(["sitting", "walking"], [0, 1], seconds=10) + motion.rows(
+        ["jogging"], [1], seconds=10
+    )
+    report = edge_mtmvis.evaluate(motion.write(tmp_path / "data.csv", table), steps=60)
+    assert report.folds == [["p0"], ["p1"]]
+    assert (report.by_activity["jogging"].accuracy, report.by_activity["sitting"].accuracy) == (0, 100)
+    with pytest.raises(InputError, match="has one person"):
+        edge_mtmvis.evaluate(motion.write(tmp_path / "one.csv", motion.rows(seconds=5)))
+
+
+def test_the_stream_has_each_activity_three_times_and_measures_forgetting(training_data):
+    stages, test = split_stream(load_dataset(training_data), seed=0)
+    assert sorted(stage.compacted().labels for stage in stages) == sorted((a,) for a in motion.TAUGHT * 3)
+    rows = np.concatenate([part.row for part in (*stages, test)])
+    assert len(set(rows)) == len(rows)
+    only_the_last = (np.eye(4, dtype=np.float32)[[stage.label[0]] * len(test)] for stage in stages)
+    assert summarise(stages, test, only_the_last).forgetting == 75
+
+
+def test_the_stream_protocol_forgets_little(training_data):
+    report = edge_mtmvis.evaluate(training_data, "stream")
+    assert np.shape(report.matrix) == (12, 4)
+    assert report.after_each_stage[0].accuracy == pytest.approx(25, abs=1)
+    assert report.overall.accuracy > 97
+    assert report.forgetting < 3
+
+
+def test_personalise_mends_a_newcomer_who_moves_otherwise(tmp_path):
+    pair, swapped = ["walking", "rowing"], {"walking": "rowing", "rowing": "walking"}
+    table = motion.rows(pair, [0], seconds=60) + motion.rows(pair, [1], seconds=60, labels=swapped)
+    second = motion.rows(pair, [0], start_s=500)
+    table += [[row[0], row[1] + "2", *row[2:]] for row in second]
+    report = edge_mtmvis.evaluate(motion.write(tmp_path / "data.csv", table), "personalise", steps=60)
+    assert report.same_recording.accuracy_before < 10
+    assert report.same_recording.accuracy_after > 90
+    assert [newcomer.subject for newcomer in report.next_recording.newcomers] == ["p0"]

@@ -1,0 +1,69 @@
+"""The package as users install it, outside the checkout, and on the oldest runtimes that the docs name."""
+
+import csv
+import json
+import subprocess
+import sys
+import zipfile
+
+import pytest
+
+import edge_mtmvis
+from tests import motion
+from tests.conftest import ROOT, cli
+
+OLDEST = ["tflite-runtime==2.14.0", "onnxruntime==1.17.3", "numpy<2", "duckdb", "pydantic", "typer"]
+
+
+def uv(*arguments):
+    subprocess.run([sys.executable, "-m", "uv", "--quiet", *map(str, arguments)], check=True)
+
+
+def environment(folder, *installs, python=sys.executable):
+    uv("venv", "--python", python, folder)
+    for requirements in installs:
+        uv("pip", "install", "--python", folder / "bin/python", *requirements)
+    return folder / "bin/python"
+
+
+@pytest.fixture(scope="module")
+def wheel(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("wheel")
+    uv("build", "--wheel", "--out-dir", folder, ROOT)
+    return next(folder.glob("*.whl"))
+
+
+def test_the_base_install_has_no_torch_and_predicts_and_profiles(wheel, bundle, newcomer_data, tmp_path):
+    names = zipfile.ZipFile(wheel).namelist()
+    assert {name.partition("/")[0] for name in names if ".dist-info" not in name} == {"edge_mtmvis"}
+    assert {"edge_mtmvis/demo/shoulder.parquet", "edge_mtmvis/demo/LICENSE.txt"} <= set(names)
+    python = environment(tmp_path / "env", [wheel])
+    assert not list(tmp_path.glob("env/lib/*/site-packages/torch*"))
+    assert (
+        len(json.loads(cli("predict", bundle, newcomer_data, "--json", python=python, cwd=tmp_path).stdout))
+        == 60
+    )
+    assert "onnxruntime" in cli("profile", bundle, "--runs", 20, python=python, cwd=tmp_path).stdout
+    for arguments in (["demo"], ["train", newcomer_data, "--out", "model"]):
+        refused = cli(*arguments, python=python, cwd=tmp_path)
+        assert (refused.returncode, ".[train]" in refused.stderr) == (2, True)
+
+
+def test_every_file_runs_on_the_oldest_runtimes(wheel, trained_model, training_data, tmp_path):
+    python = environment(tmp_path / "env", OLDEST, ["--no-deps", wheel], python="3.11")
+    data = motion.write(tmp_path / "data.csv", motion.rows(people=[9]))
+    edge_mtmvis.train(training_data, tmp_path / "paper", network="paper", steps=60)
+    exports = [
+        (trained_model, "fp32"),
+        (trained_model, "fp16"),
+        (trained_model, "int8"),
+        (tmp_path / "paper", "fp32"),
+    ]
+    for model, precision in exports:
+        edge_mtmvis.export(model, tmp_path / "bundle", precision=precision)
+        expected = [p.confidence for p in edge_mtmvis.Recognizer.load(tmp_path / "bundle").predict(data)]
+        for engine in ("onnx", "tflite"):
+            done = cli("predict", "bundle", data, "--engine", engine, python=python, cwd=tmp_path)
+            assert done.returncode == 0, done.stderr
+            found = [float(row["confidence"]) for row in csv.DictReader(done.stdout.splitlines())]
+            assert found == pytest.approx(expected, abs=1e-4)
