@@ -4,8 +4,8 @@ import numpy as np
 
 from benchmarks.common import LEARNING_SETS, data_sets, fold_models, parser, report
 from edge_mtmvis.evaluation.personalise import first_seconds, personalise
+from edge_mtmvis.training.checks import refusal
 from edge_mtmvis.training.stage import Stage, learn_personal, personal_copy
-from edge_mtmvis.training.update import refusal
 
 
 def refusals(shared, unseen):
@@ -19,14 +19,18 @@ def refusals(shared, unseen):
 
     labels, right, swapped = np.unique(person.label), [], []
     for label in labels:
-        right.append(bool(refusal(own, stage(early, label))))
+        right.append(bool(refusal(own, shared, stage(early, label))))
         own = learn_personal(own, shared, stage(early, label))
     for label, other in zip(labels, np.roll(labels, len(labels) // 2), strict=True):
         again = stage(late, label)
-        right.append(bool(refusal(own, again)))
+        right.append(bool(refusal(own, shared, again)))
         swapped.append(
             bool(
-                refusal(own, Stage(again.examples, (person.labels[other],), again.subjects, again.held_back))
+                refusal(
+                    own,
+                    shared,
+                    Stage(again.examples, (person.labels[other],), again.subjects, again.held_back),
+                )
             )
         )
     return right, swapped

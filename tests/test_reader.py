@@ -52,6 +52,9 @@ SPELLINGS = {
     "windows": "\ufeff" + text(end="\r\n"),
     "title and empty rows": "Trial 3,,,\n\n" + text().replace("\n", "\n\n,,,,,,,\n", 3),
     "separator line": "sep=;\n" + text(separator=";"),
+    "mixed line ends": text().replace("\n", "\r\n", 7),
+    "a label in two cases": text().replace("jogging", "JOGGING").replace("JOGGING", "jogging", 80),
+    "named months": dated("%d %b %Y %H:%M:%S.%f"),
     "upper case": text([name.upper() for name in WIDE]),
     "trailing separator": text(end=",\n"),
     "repeated header": text() + text().partition("\n")[0] + "\n",
@@ -142,6 +145,7 @@ REFUSED = {
     "not a unit": text([name.replace("[g]", "[ft]") for name in IN_G]),
     "share a timestamp": text(time=TIME_S.round()),
     "day first or month first": dated("%d/%m/%Y %H:%M:%S.%f", datetime(2024, 3, 5, 23, 59, 58)),
+    "more cells than the header": text(mark=","),
     "not UTF-8": text().encode("utf-16"),
 }
 

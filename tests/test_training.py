@@ -101,12 +101,12 @@ def test_splits_in_time_share_no_sample(dataset, cut, pause):
         assert late.index[late.recording == recording].min() * layout.hop_samples >= last_sample
 
 
-def test_free_orientation_survives_any_turn_and_the_default_does_not(
+def test_free_orientation_stays_sure_under_any_turn_and_the_default_does_not(
     trained_model, training_data, dataset, tmp_path
 ):
     edge_mtmvis.train(training_data, tmp_path / "free", free_orientation=["Phone", "watch"])
 
-    def accuracy(folder):
+    def certainty(folder):
         learner = Model(folder).shared
         with reproducibly(0):
             turned = describe(
@@ -114,9 +114,9 @@ def test_free_orientation_survives_any_turn_and_the_default_does_not(
                 learner.network.features,
                 lambda x, _: turn(x, dataset.layout, 0, dataset.layout.views),
             )
-        return np.mean(learner.answer(turned)[0].argmax(axis=1) == dataset.label)
+        return learner.answer(turned)[0][np.arange(len(dataset)), dataset.label].mean()
 
-    assert accuracy(tmp_path / "free") >= 0.99 > accuracy(trained_model)
+    assert certainty(tmp_path / "free") > 0.9 > certainty(trained_model)
     with pytest.raises(InputError, match="views are phone, watch"):
         edge_mtmvis.train(training_data, tmp_path / "typo", free_orientation=["pocket"])
 

@@ -1,5 +1,6 @@
 """The `edge-mtmvis` program."""
 
+import io
 import sys
 
 from typer import Typer
@@ -20,6 +21,8 @@ app.add_typer(device.app)
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
     try:
         with needing_extra():
             app(prog_name="edge-mtmvis")

@@ -1,6 +1,7 @@
 """What the columns of the project's table mean, in its long and its wide form."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -42,9 +43,14 @@ class Columns:
     channels: list[Channels]
 
 
+def folded(name: str) -> str:
+    """Equal for names that differ only in letter case or in Unicode form."""
+    return unicodedata.normalize("NFKC", name).casefold()
+
+
 def plain_name(name: str) -> str:
     """`Left Wrist` and `left-wrist` are both `left_wrist`."""
-    return re.sub(r"[\s_.-]+", "_", name.lower()).strip("_")
+    return re.sub(r"[\s_.-]+", "_", folded(name)).strip("_")
 
 
 def sensor_name(name: str) -> str:

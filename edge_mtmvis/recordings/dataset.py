@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from edge_mtmvis.errors import InputError
 from edge_mtmvis.progress import Progress, silent
+from edge_mtmvis.recordings.columns import folded
 from edge_mtmvis.recordings.reader import Recording, read_recordings
 from edge_mtmvis.recordings.sources import Data
 from edge_mtmvis.signals.layout import (
@@ -135,10 +136,10 @@ def choose_layout(recordings: Sequence[Recording], window_s: float, view_by: Vie
 
 def _spellings(counts: Counter[str], known: Sequence[str]) -> dict[str, str]:
     """One spelling for labels that differ only in case: the model's, or else the commonest."""
-    chosen = {label.casefold(): label for label in known}
+    chosen = {folded(label): label for label in known}
     for label in sorted(counts, key=lambda label: (-counts[label], label)):
-        chosen.setdefault(label.casefold(), label)
-    return {label: chosen[label.casefold()] for label in counts}
+        chosen.setdefault(folded(label), label)
+    return {label: chosen[folded(label)] for label in counts}
 
 
 def cut_recordings(

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edge_mtmvis.errors import InputError
-from edge_mtmvis.recordings.columns import Channels, plain_name, sensor_name
+from edge_mtmvis.recordings.columns import Channels, folded, plain_name, sensor_name
 from edge_mtmvis.recordings.sources import Data, Source, find_sources
 from edge_mtmvis.recordings.tables import Chunk, Group, Table, open_table
 from edge_mtmvis.signals.layout import Layout, StreamKey
@@ -54,6 +54,7 @@ class _Pending:
     rows_left: int = 0
     streams: set[StreamKey] = field(default_factory=set)
     stated: set[StreamKey] = field(default_factory=set)
+    codes: dict[str, int] = field(default_factory=dict)
     parts: defaultdict[StreamKey, list[Track]] = field(default_factory=lambda: defaultdict(list))
 
     def add(self, group: Group, channels: Channels, track: Track, units: Units) -> None:
@@ -74,9 +75,9 @@ class _Pending:
                 track = track._replace(xyz=track.xyz * np.float32(scale_of(key[1], unit)))
             except InputError as error:
                 raise InputError(f"{recording.source}: {error}") from None
-        if group.label and group.label not in recording.labels:
+        code = self.codes.setdefault(folded(group.label), len(self.codes)) if group.label else UNLABELLED
+        if code == len(recording.labels):
             recording.labels.append(group.label)
-        code = recording.labels.index(group.label) if group.label else UNLABELLED
         self.parts[key].append(track._replace(label=np.full(len(track.time_us), code, np.int32)))
 
     def finish(self) -> Recording:

@@ -2,6 +2,7 @@
 
 import csv
 import re
+import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -21,7 +22,8 @@ _MAX_TITLE_ROWS = 100
 _CHUNK_VALUES = 1 << 19
 _MAX_GROUPS = 2_000_000
 _MISSING = "('', 'na', 'n/a', '#n/a', 'null', 'none', '-')"
-_DAY_FIRST = ("%d.%m.%Y", "%d/%m/%Y", "%d-%m-%Y")
+_NAMED_MONTH = ("%d %b %Y", "%d-%b-%Y", "%d %B %Y", "%b %d. %Y", "%B %d. %Y")
+_DAY_FIRST = ("%d.%m.%Y", "%d/%m/%Y", "%d-%m-%Y", *_NAMED_MONTH)
 _MONTH_FIRST = ("%m/%d/%Y",)
 _CLOCKS = (" %H:%M:%S.%n", " %H:%M:%S", " %I:%M:%S.%n %p", " %I:%M:%S %p")
 
@@ -140,11 +142,12 @@ def _csv_source(path: Path) -> tuple[str, list[str], list[list[str]]]:
         for separator in ",;\t|":
             header = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
             if is_header(header):
-                types = ", ".join(f"c{i}: 'VARCHAR'" for i in range(len(header)))
+                types = ", ".join(f"c{i}: 'VARCHAR'" for i in range(len(header) + 1))
                 source = (
                     f"read_csv({_file(path)}, auto_detect=false, header=false, skip={skip + 1}, "
                     f"delim={_text(separator)}, quote='\"', escape='\"', columns={{{types}}}, "
-                    "null_padding=true, parallel=false, buffer_size=4194304, hive_partitioning=false)"
+                    "strict_mode=false, null_padding=true, parallel=false, "
+                    "buffer_size=4194304, hive_partitioning=false)"
                 )
                 rows = csv.reader(lines[skip + 1 :], delimiter=separator)
                 return source, header, list(islice(rows, 500))
@@ -198,6 +201,9 @@ def _open_csv(database: duckdb.DuckDBPyConnection, path: Path, copy: Path) -> tu
     typed = _typed(database, source, header, columns, set(), cells.count(",") > cells.count("."))
     # Files that were joined end to end repeat the header.
     is_data = f"c{numbers[1]} IS DISTINCT FROM {_text(header[numbers[1]])}"
+    # One column more than the header has is read, to notice cells that a stray separator has shifted.
+    complaint = "a row has more cells than the header, such as '{}'. Quote text that holds the separator."
+    is_data += f" AND {_or_refuse('NULL', f'c{len(header)}', complaint)} IS NULL"
     database.execute(
         f"COPY (SELECT {typed} FROM {source} WHERE {is_data}) TO {_text(copy)} "
         "(FORMAT parquet, COMPRESSION uncompressed, ROW_GROUP_SIZE 32768)"
@@ -221,5 +227,8 @@ def open_table(database: duckdb.DuckDBPyConnection, path: Path, name: str, scrat
         ).fetchall()
         if len(found) > _MAX_GROUPS:
             raise InputError(f"it has over {_MAX_GROUPS:,} combinations of recording, stream and label.")
-    groups = [Group(k, n, *((cell or "").strip() for cell in cells)) for k, n, *cells in found]
+    groups = [
+        Group(k, n, *(unicodedata.normalize("NFC", cell or "").strip() for cell in cells))
+        for k, n, *cells in found
+    ]
     return Table(name, columns, groups, f"SELECT {key} AS key, * FROM ({rows})")

@@ -59,13 +59,13 @@ def _onnx(model: bytes, inputs: Sequence[str], outputs: Sequence[str], threads: 
     for name, buffer in buffers.items():
         bind = binding.bind_ortvalue_input if name in inputs else binding.bind_ortvalue_output
         bind(name, onnxruntime.OrtValue.ortvalue_from_numpy(buffer))
-    first, second, *results = (buffers[name] for name in (*inputs, *outputs))
-    invoke, copy = session.run_with_iobinding, np.ndarray.copy
+    first, second = inputs
 
     def run(values: Array, present: Array) -> Outputs:
-        first[...], second[...] = values, present
-        invoke(binding)
-        return [*map(copy, results)]
+        # The binding does not keep its memory alive, so this function holds all of `buffers`.
+        buffers[first][...], buffers[second][...] = values, present
+        session.run_with_iobinding(binding)
+        return [buffers[name].copy() for name in outputs]
 
     return run
 

@@ -7,15 +7,18 @@ from edge_mtmvis.networks.network import Network
 from edge_mtmvis.prototypes.memory import Key, Memory
 from edge_mtmvis.training.examples import Examples
 from edge_mtmvis.training.learner import Learner
+from edge_mtmvis.training.stage import OWN, Stage
 
 _FLAT = 2e-4
 _MOVING = 0.3
 _MOST = 0.8
-_CLEARLY_NEARER = 0.75
-_AS_NEAR_AS_ITS_OWN = 1.0
+_NEARER_THAN_OWN = 0.9
+_NEARER_THAN_GENERAL = 0.55
+_WITHIN_RADII = 2.5
+_SAME_WITHIN_RADII = 1.2
 
 
-def dead_sensor(network: Network, examples: Examples) -> str | None:
+def _dead_sensor(network: Network, examples: Examples) -> str | None:
     """A stream is dead if it repeats one value, unless it can rest at zero and its device is at rest."""
     streams = network.layout.streams
     spread, present = network.spreads(examples.features).amax(dim=2), examples.present.bool()
@@ -47,25 +50,42 @@ def _distances(network: Network, memory: Memory, keys: list[Key], examples: Exam
     return (float(np.mean(found)) ** 0.5, float(np.mean(own)) ** 0.5) if found else (np.inf, 0.0)
 
 
-def contradiction(learner: Learner, owner: int, label: str, examples: Examples) -> str | None:
+def _contradiction(learner: Learner, background: Memory, label: str, examples: Examples) -> str | None:
     """Whether windows now called `label` are what the same person taught under another name.
 
-    The network must say so, and the person's own prototypes must agree. Only their own count, so
-    correcting the general model is never a contradiction.
+    The network must say so, and the windows must lie nearer the person's own prototypes of that other
+    activity than those of `label`. If they have not taught `label`, the windows must be far nearer,
+    since they may be correcting the general model, which is no contradiction.
     """
-    taught = {name: keys for (who, name), keys in learner.memory.topics().items() if who == owner}
+    taught = {name: keys for (who, name), keys in learner.memory.topics().items() if who == OWN}
     votes = np.bincount(learner.answer(examples)[0].argmax(axis=1))
     other = learner.labels[int(votes.argmax())]
     if other == label or other not in taught or votes.max() < _MOST * examples.size:
         return None
     distance, radius = _distances(learner.network, learner.memory, taught[other], examples)
-    limit = _AS_NEAR_AS_ITS_OWN * radius
-    if label in taught:
-        own = _distances(learner.network, learner.memory, taught[label], examples)[0]
-        limit = limit if np.isinf(own) else max(limit, _CLEARLY_NEARER * own)
+    general = [key for key in background.entries if key.label == label]
+    to_own = _distances(learner.network, learner.memory, taught.get(label, []), examples)[0]
+    to_general = _distances(learner.network, background, general, examples)[0]
+    if np.isfinite(to_own):
+        limit = _NEARER_THAN_OWN * to_own
+    elif np.isfinite(to_general):
+        limit = min(_NEARER_THAN_GENERAL * to_general, _WITHIN_RADII * radius)
+    else:
+        limit = _SAME_WITHIN_RADII * radius
     if distance > limit:
         return None
     return (
         f"{votes.max()} of the {examples.size} windows labelled {label!r} are what this person taught "
         f"as {other!r}, so the labels look swapped."
     )
+
+
+def refusal(own: Learner, shared: Learner, stage: Stage) -> str | None:
+    """Why one person's stage should not be learned, if there is a reason."""
+    for code, label in enumerate(stage.labels):
+        examples = stage.examples.select(stage.examples.label == code)
+        if reason := _dead_sensor(own.network, examples) or _contradiction(
+            own, shared.memory, label, examples
+        ):
+            return reason
+    return None

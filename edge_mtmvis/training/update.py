@@ -7,15 +7,16 @@ import numpy as np
 
 from edge_mtmvis.errors import InputError, StageRefusedError
 from edge_mtmvis.progress import Progress, silent
+from edge_mtmvis.recordings.columns import folded
 from edge_mtmvis.recordings.dataset import Dataset, cut_recordings, read_all
 from edge_mtmvis.recordings.sources import Data
 from edge_mtmvis.signals.layout import UNNAMED_SUBJECT
 from edge_mtmvis.signals.track import Repairs
 from edge_mtmvis.signals.units import Units
-from edge_mtmvis.training.checks import contradiction, dead_sensor
+from edge_mtmvis.training.checks import refusal
 from edge_mtmvis.training.learner import Learner
 from edge_mtmvis.training.model import Model
-from edge_mtmvis.training.stage import OWN, TAIL, Stage, learn_personal, learn_shared, personal_copy, without
+from edge_mtmvis.training.stage import TAIL, Stage, learn_personal, learn_shared, personal_copy, without
 
 Folder = str | os.PathLike[str]
 
@@ -50,15 +51,6 @@ def _accuracy(learner: Learner, tail: Dataset) -> float | None:
     return round(
         100 * float(np.mean(learner.answer(examples)[0].argmax(axis=1) == examples.label.numpy())), 1
     )
-
-
-def refusal(own: Learner, stage: Stage) -> str | None:
-    """Why one person's stage should not be learned by their own learner, if there is a reason."""
-    for code, label in enumerate(stage.labels):
-        examples = stage.examples.select(stage.examples.label == code)
-        if reason := dead_sensor(own.network, examples) or contradiction(own, OWN, label, examples):
-            return reason
-    return None
 
 
 def _own(model: Model, subject: str) -> Learner:
@@ -110,7 +102,7 @@ def update(
         windows = {name: dataset.select(dataset.subject == i) for i, name in enumerate(dataset.subjects)}
         before = {name: _own(opened, name) for name in windows}
         for name, own in before.items():
-            if not force and (reason := refusal(own, Stage.of(windows[name], features))):
+            if not force and (reason := refusal(own, opened.shared, Stage.of(windows[name], features))):
                 raise StageRefusedError(
                     f"The stage of {name!r} was refused: {reason} "
                     "Nothing changed. If the stage is right, pass --force."
@@ -156,7 +148,7 @@ def forget(model: Folder, activity: str, *, subject: str | None = None) -> None:
             learners[subject] = _own(opened, subject)
         changed = {}
         for name, learner in learners.items():
-            if found := [label for label in learner.labels if label.casefold() == activity.casefold()]:
+            if found := [label for label in learner.labels if folded(label) == folded(activity)]:
                 if len(found) == len(learner.labels):
                     raise InputError(f"{activity!r} is the only activity left, so it cannot be forgotten.")
                 changed[name] = without(learner, found)
