@@ -1,4 +1,4 @@
-"""A learner as the bytes of one safetensors file. docs/formats.md defines it."""
+"""A learner as the bytes of one safetensors file. docs/network.md describes it."""
 
 import json
 from dataclasses import dataclass

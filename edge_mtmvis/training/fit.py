@@ -13,7 +13,7 @@ from edge_mtmvis.progress import Progress, silent
 from edge_mtmvis.prototypes.memory import Memory
 from edge_mtmvis.recordings.dataset import Dataset
 from edge_mtmvis.training.augment import remountings, turn
-from edge_mtmvis.training.calibrate import calibrate, junk
+from edge_mtmvis.training.calibrate import AFTER_TRAINING, calibrate, junk
 from edge_mtmvis.training.examples import Examples, describe, statistics
 from edge_mtmvis.training.fisher import measure_fisher
 from edge_mtmvis.training.learner import Learner
@@ -87,7 +87,7 @@ def fit(
         rescale(network, pool)
         if len(labels) > 1:
             optimise(network, pool, torch.ones(pool.size), recipe, lambda _: advance(), junk(network, pool))
-        calibrate(network, pool)
+        calibrate(network, pool, AFTER_TRAINING)
         general = pool._replace(task=torch.full_like(pool.task, GENERAL))
         memory = remember(Memory(dataset.layout.network_views), network, labels, general)
         fisher = measure_fisher(network, general)

@@ -13,7 +13,7 @@ from edge_mtmvis.networks.network import GENERAL
 from edge_mtmvis.prototypes.memory import Memory
 from edge_mtmvis.recordings.dataset import Dataset
 from edge_mtmvis.training.augment import turn
-from edge_mtmvis.training.calibrate import calibrate, junk
+from edge_mtmvis.training.calibrate import AFTER_A_STAGE, calibrate, junk
 from edge_mtmvis.training.examples import Examples, describe, join
 from edge_mtmvis.training.fisher import accumulate, measure_fisher, penalty
 from edge_mtmvis.training.fit import rescale
@@ -50,7 +50,7 @@ PERSONAL = Method(
     Recipe(
         steps=50,
         batch=96,
-        learning_rate=3e-3,
+        learning_rate=1.5e-3,
         weight_decay=0.1,
         noise=0.45,
         view_loss=0,
@@ -59,6 +59,7 @@ PERSONAL = Method(
     ),
     fisher_strength=1.0,
 )
+NEW_ACTIVITY = replace(PERSONAL, recipe=replace(PERSONAL.recipe, learning_rate=3e-3))
 SHARED = Method(
     Recipe(
         steps=120, learning_rate=1e-2, weight_decay=0.1, noise=0.2, habits=0, view_dropout=0.1, own_task=0.6
@@ -168,7 +169,7 @@ def _learn(
     if len(learner.labels) > 1:
         pull = penalty(network, learner.fisher, method.fisher_strength)
         optimise(network, examples, weights, method.recipe, pull, junk(network, examples))
-    calibrate(network, examples)
+    calibrate(network, examples, AFTER_A_STAGE)
     return replace(
         learner,
         fisher=accumulate(learner.fisher, measure_fisher(network, fresh, method.adaptive)),
@@ -200,7 +201,8 @@ def learn_personal(
     with reproducibly(seed + 7919 * own.stages):
         grown = resized(own, add=stage.labels)
         fresh = stage.coded_for(grown)._replace(task=torch.full((stage.examples.size,), OWN))
-        method = method or _method(own, PERSONAL, fresh.size)
+        default = PERSONAL if grown.labels == own.labels else NEW_ACTIVITY
+        method = method or _method(own, default, fresh.size)
         return _learn(grown, shared.memory, fresh, stage.held_back, method)
 
 
