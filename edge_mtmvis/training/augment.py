@@ -11,12 +11,15 @@ from torch.nn import functional
 
 from edge_mtmvis.recordings.dataset import Dataset
 from edge_mtmvis.signals.layout import Layout
+from edge_mtmvis.training.examples import Examples
 
 _NOT_VECTORS = ("orientation", "rotation", "rotation_vector", "euler", "light", "pressure")
 """Sensors whose three values do not turn with the device as a vector does."""
 _HALF_TURNS = torch.tensor([[1.0, 1, 1], [1, -1, -1], [-1, 1, -1], [-1, -1, 1]])
 _CLEARLY_BETTER = 0.5
 _REMOUNTED = 0.8
+_BORROWED = 0.4
+_CUT_DOWN = 0.15
 
 
 def rotations(quaternions: Tensor) -> Tensor:
@@ -85,6 +88,33 @@ def personal_habits(standard: Tensor, present: Tensor, label: Tensor, task: Tens
     own, seen = means(standard, present[:, :, None, None], pair)
     average, _ = means(own, seen, activity)
     return (own - average[activity]) * seen
+
+
+def even_out_views(examples: Examples, views: Tensor) -> Examples:
+    """Keep the network from telling activities apart by which views are present.
+
+    If somebody taught with only some views, some of all the examples are cut down to such views. And an
+    activity that no example shows in some view sometimes borrows that view from any other example, so
+    it is still recognised when that device is worn.
+    """
+    features, present, label, task = examples
+
+    def lacking(group: Tensor) -> Tensor:
+        """[groups, streams]: whether no example of the group has the stream's view."""
+        by_stream = torch.zeros(int(group.max()) + 1, len(views)).index_add_(0, group, present)
+        return by_stream @ (views[:, None] == views).float() == 0
+
+    partial = lacking((task * (int(label.max()) + 1) + label).unique(return_inverse=True)[1])
+    partial = partial[partial.any(dim=1)]
+    if not len(partial):
+        return examples
+    count = examples.size
+    donor, borrows = torch.randperm(count), lacking(label)[label] & (torch.rand(count, 1) < _BORROWED)
+    features = torch.where(borrows[:, :, None, None], features[donor], features)
+    present = torch.where(borrows, present[donor], present)
+    cut = present * ~partial[torch.randint(len(partial), (count,))]
+    present = torch.where(cut.any(dim=1, keepdim=True) & (torch.rand(count, 1) < _CUT_DOWN), cut, present)
+    return Examples(features, present, label, task)
 
 
 def drop_streams(present: Tensor, views: Tensor, view_chance: float, stream_chance: float) -> Tensor:

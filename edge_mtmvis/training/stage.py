@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from edge_mtmvis.networks.network import GENERAL
 from edge_mtmvis.prototypes.memory import Memory
 from edge_mtmvis.recordings.dataset import Dataset
-from edge_mtmvis.training.augment import turn
+from edge_mtmvis.training.augment import even_out_views, turn
 from edge_mtmvis.training.calibrate import AFTER_A_STAGE, calibrate, junk
 from edge_mtmvis.training.examples import Examples, describe, join
 from edge_mtmvis.training.fisher import accumulate, measure_fisher, penalty
@@ -76,8 +76,10 @@ WITHOUT_MEMORY = Method(
 
 @dataclass(frozen=True)
 class Stage:
-    """Labelled examples. Their codes index `labels`; their tasks are
-    one more than their indices in `subjects`. `held_back` ones are only remembered, not yet fitted."""
+    """Labelled examples. Their codes index `labels`, and task i + 1 is `subjects[i]`.
+
+    `held_back` ones are only remembered, not yet fitted.
+    """
 
     examples: Examples
     labels: tuple[str, ...]
@@ -150,7 +152,7 @@ def _rehearsal(
         recalled = recall(memory, network, labels, counts)
         parts.append(recalled if memory is learner.memory else recalled._replace(task=0 * recalled.task))
         weights += [shares[topic] / count for topic, count in counts.items() for _ in range(count)]
-    return join(parts), torch.tensor(weights)
+    return even_out_views(join(parts), torch.tensor(learner.memory.views)), torch.tensor(weights)
 
 
 def _learn(
