@@ -68,7 +68,7 @@ def test_bad_input_exits_with_2_and_one_message(bundle, newcomer_data, tmp_path)
         done = cli(*arguments)
         assert (done.returncode, done.stdout) == (2, "")
         assert cause in done.stderr
-        assert "Traceback" not in done.stderr
+        assert len(done.stderr.splitlines()) == 1
     assert [path.name for path in tmp_path.iterdir()] == ["g.csv"]
 
 

@@ -146,6 +146,7 @@ REFUSED = {
     "share a timestamp": text(time=TIME_S.round()),
     "day first or month first": dated("%d/%m/%Y %H:%M:%S.%f", datetime(2024, 3, 5, 23, 59, 58)),
     "more cells than the header": text(mark=","),
+    "8,000 readings a second": text(["time_ms", *WIDE[1:]]),
     "not UTF-8": text().encode("utf-16"),
 }
 
@@ -191,5 +192,8 @@ def test_labels_that_differ_in_case_are_one_and_a_stream_with_no_window_is_left_
 def test_data_that_gives_no_labelled_window_says_why(tmp_path):
     with pytest.raises(InputError, match=r"short\.csv has no stretch of 2\.5 s"):
         load_dataset(motion.write(tmp_path / "short.csv", motion.rows(seconds=2)))
+    (tmp_path / "slow.csv").write_text(text(time=TIME_S * 1000))
+    with pytest.raises(InputError, match="a reading every 50 s"):
+        load_dataset(tmp_path / "slow.csv")
     with pytest.raises(InputError, match="`label` column"):
         load_dataset(motion.write(tmp_path / "bare.csv", motion.rows(seconds=5), without=["label"]))

@@ -116,8 +116,8 @@ def test_a_stream_refuses_wrong_units_names_shapes_and_clocks(recognizer):
     for cause, arguments in wrong.items():
         with pytest.raises(InputError, match=cause):
             recognizer.stream(["watch"]).push(*arguments)
-    stream = recognizer.stream(["watch"], units=Units(acc="g"))
-    assert stream.push("acc", time_s + 1000, xyz / 9.81)[0].label == "walking"
+    stream = recognizer.stream(["Watch"], units=Units(acc="g"))
+    assert stream.push("Accelerometer", time_s + 1000, xyz / 9.81)[0].label == "walking"
     with pytest.raises(InputError, match="went back"):
         stream.push("acc", time_s, xyz / 9.81)
     stream.flush()

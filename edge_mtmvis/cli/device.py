@@ -9,7 +9,7 @@ from typer import Argument, Option, Typer
 import edge_mtmvis as api
 from edge_mtmvis.cli import options as o
 from edge_mtmvis.cli import reports
-from edge_mtmvis.cli.output import emit, note, show
+from edge_mtmvis.cli.output import emit, native_logs_hidden, note, show
 
 app = Typer()
 _SKIPPED_SHOWN = 10
@@ -30,9 +30,9 @@ def predict(
     from edge_mtmvis.runtime.table import as_row, save_csv, write_csv
 
     skipped = Skipped()
-    predictions = api.Recognizer.load(bundle, engine).iter_predict(
-        data, api.Units(acc_unit, gyro_unit), skipped
-    )
+    with native_logs_hidden():
+        recognizer = api.Recognizer.load(bundle, engine)
+    predictions = recognizer.iter_predict(data, api.Units(acc_unit, gyro_unit), skipped)
     if out:
         count = save_csv(predictions, out)
         if as_json:

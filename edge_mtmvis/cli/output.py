@@ -1,9 +1,12 @@
 """Printing: reports on standard output, notes on standard error."""
 
 import json
+import os
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any, TypeVar
 
 Report = TypeVar("Report")
@@ -21,6 +24,19 @@ def say(text: str = "") -> None:
 
 def note(text: str) -> None:
     print(_plain(text), file=sys.stderr)
+
+
+@contextmanager
+def native_logs_hidden() -> Iterator[None]:
+    """LiteRT announces its delegate on standard error, and has no setting to stop it."""
+    saved = os.dup(2)
+    try:
+        with Path(os.devnull).open("w") as nowhere:
+            os.dup2(nowhere.fileno(), 2)
+        yield
+    finally:
+        os.dup2(saved, 2)
+        os.close(saved)
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

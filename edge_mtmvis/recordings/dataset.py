@@ -29,6 +29,7 @@ from edge_mtmvis.signals.units import Units
 from edge_mtmvis.signals.windows import UNLABELLED, cut_windows, label_windows, too_short
 
 MAX_RATE_HZ = 50
+_FEWEST_READINGS = 2
 _PAUSE_US = 2e6
 
 
@@ -118,6 +119,11 @@ def choose_layout(recordings: Sequence[Recording], window_s: float, view_by: Vie
     found = _rates(recordings)
     if not found:
         raise InputError(too_short(recordings[0].source, window_s))
+    if (fastest := max(found.values())) * window_s < _FEWEST_READINGS:
+        raise InputError(
+            f"{recordings[0].source} has a reading every {1 / fastest:.3g} s, too few for windows of "
+            f"{window_s:g} s. Check that the time column is in the unit that its name gives, or raise --window."
+        )
     named = sorted({view for view, _ in found if view})
     if len(named) > 1 and any(not view for view, _ in found):
         source = next(r.source for r in recordings if any(not view for view, _ in r.tracks))

@@ -22,6 +22,7 @@ from edge_mtmvis.signals.windows import UNLABELLED
 
 _MAX_CONFLICTING_SHARE = 0.3
 _ENOUGH_TO_JUDGE = 8
+_MAX_RATE_HZ = 8000
 
 
 @dataclass
@@ -96,6 +97,11 @@ class _Pending:
                     "timestamp with a different reading. If the file holds several recordings, people "
                     "or devices, add a recording, subject or view column. If a spreadsheet rounded "
                     "the times, save them in full."
+                )
+            if track.time_us[-1] - track.time_us[0] < (len(track.time_us) - 1) * 1e6 / _MAX_RATE_HZ:
+                raise InputError(
+                    f"{where}: {key[1]} has over {_MAX_RATE_HZ:,} readings a second. "
+                    "Check that the time column is in the unit that its name gives."
                 )
             if reason := implausible(key[1], track.xyz, key in self.stated):
                 raise InputError(f"{where}: {reason}")

@@ -204,9 +204,11 @@ def _open_csv(database: duckdb.DuckDBPyConnection, path: Path, copy: Path) -> tu
     # One column more than the header has is read, to notice cells that a stray separator has shifted.
     complaint = "a row has more cells than the header, such as '{}'. Quote text that holds the separator."
     is_data += f" AND {_or_refuse('NULL', f'c{len(header)}', complaint)} IS NULL"
+    # Without a limit, DuckDB keeps all the text that it has read.
     database.execute(
+        f"SET memory_limit = '{32 + 2 * len(header)}MB'; "
         f"COPY (SELECT {typed} FROM {source} WHERE {is_data}) TO {_text(copy)} "
-        "(FORMAT parquet, COMPRESSION uncompressed, ROW_GROUP_SIZE 32768)"
+        "(FORMAT parquet, COMPRESSION uncompressed, ROW_GROUP_SIZE 32768); RESET memory_limit"
     )
     scan = f"read_parquet({_file(copy)}, file_row_number=true, hive_partitioning=false)"
     return columns, f"SELECT file_row_number AS row, * FROM {scan}"

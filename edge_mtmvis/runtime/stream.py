@@ -8,9 +8,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from edge_mtmvis.errors import InputError
+from edge_mtmvis.recordings.columns import plain_name, sensor_name
 from edge_mtmvis.runtime.buffer import Buffer
 from edge_mtmvis.runtime.classifier import Classifier
 from edge_mtmvis.runtime.labels import Prediction
+from edge_mtmvis.signals.layout import UNNAMED_VIEW, Layout
 from edge_mtmvis.signals.resample import MARGIN_SAMPLES
 from edge_mtmvis.signals.track import Repairs, Track, drop_invalid
 from edge_mtmvis.signals.units import Units
@@ -31,6 +33,11 @@ def _as_track(time_s: ArrayLike, xyz: ArrayLike) -> Track:
     return Track(np.rint(times.reshape(-1) * 1e6), values.reshape(-1, 3).T)
 
 
+def _view_name(layout: Layout, view: str) -> str:
+    """Names match as they do in files, and a model whose data named no view fits any device."""
+    return UNNAMED_VIEW if layout.views == (UNNAMED_VIEW,) else plain_name(view)
+
+
 class Stream:
     """Gives the predictions of `Recognizer.predict`, however the readings are chunked.
 
@@ -44,7 +51,8 @@ class Stream:
     ) -> None:
         self._classifier, self._units = classifier, units
         self._layout = layout = classifier.manifest.layout
-        self._views = layout.views if views is None else [views] if isinstance(views, str) else list(views)
+        named = layout.views if views is None else [views] if isinstance(views, str) else views
+        self._views = [_view_name(layout, view) for view in named]
         if not self._views or not set(self._views) <= set(layout.views):
             raise InputError(f"The model's views are {', '.join(layout.views)}; got {self._views}.")
         if not 0 <= wait_s < math.inf:
@@ -70,6 +78,8 @@ class Stream:
         if view is None and len(self._views) == 1:
             view = self._views[0]
         index = self._layout.find((view or "", sensor))
+        if index is None:
+            index = self._layout.find((_view_name(self._layout, view or ""), sensor_name(sensor)))
         if index is None or index not in self._buffers:
             known = ", ".join(str(self._layout.streams[i]) for i in self._buffers)
             raise InputError(f"Got sensor {sensor!r} in view {view!r}; this stream takes {known}.")

@@ -14,7 +14,7 @@ from edge_mtmvis.progress import Progress, silent
 from edge_mtmvis.recordings.columns import plain_name
 from edge_mtmvis.recordings.dataset import Dataset, load_dataset
 from edge_mtmvis.recordings.sources import Data
-from edge_mtmvis.signals.layout import DEFAULT_WINDOW_S, Layout, ViewBy
+from edge_mtmvis.signals.layout import DEFAULT_WINDOW_S, UNNAMED_VIEW, Layout, ViewBy
 from edge_mtmvis.signals.track import Repairs
 from edge_mtmvis.signals.units import Units
 from edge_mtmvis.training.fit import fit
@@ -49,6 +49,8 @@ class Settings:
     def free_views(self, layout: Layout) -> list[str]:
         given = self.free_orientation
         names = {plain_name(name) for name in ([given] if isinstance(given, str) else given)}
+        if names and layout.views == (UNNAMED_VIEW,):
+            return [UNNAMED_VIEW]
         if strangers := names - {*layout.views, "all"}:
             raise InputError(
                 f"--free-orientation names {', '.join(sorted(strangers))}, but the data's views are "
