@@ -18,6 +18,7 @@ from edge_mtmvis.evaluation.stream import PEOPLE, TAUGHT_UNTIL, TESTED_FROM, spl
 from edge_mtmvis.networks.mtmvis import Shape
 from edge_mtmvis.training.fit import fit, rescale
 from edge_mtmvis.training.optimise import reproducibly
+from edge_mtmvis.training.resize import resized
 from edge_mtmvis.training.stage import SHARED, Stage, learn_shared
 
 REPLAYED = 0.05
@@ -58,7 +59,10 @@ class Run:
         method = replace(
             SHARED, recipe=recipe, memory=False, fisher_strength=fisher_strength, adaptive=adaptive
         )
-        return self._follow(self._start_with_all_scales(), self.stages, method)
+        # Like the peers, it has every output from the start. With one, the first stage would teach nothing.
+        with reproducibly(self.seed):
+            learner = resized(self._start_with_all_scales(), add=self.test.labels)
+        return self._follow(learner, self.stages, method)
 
     def replay(self, noise):
         """Keep 5% of each person's windows of each stage, and give every activity the same share."""
@@ -95,7 +99,7 @@ def _each(method, name, values, **fixed):
     return [partial(method, **{name: value}, **fixed) for value in values]
 
 
-RATES, STRENGTHS = (1e-4, 1e-3), (1e2, 1e4, 1e6)
+RATES, STRENGTHS = (2e-5, 1e-4, 1e-3), (1.0, 1e1, 1e2, 3e2, 1e4)
 METHODS = {
     "default": [Run.default],
     "all-at-once": [partial(Run.all_at_once, steps=2500)],

@@ -122,7 +122,8 @@ def choose_layout(recordings: Sequence[Recording], window_s: float, view_by: Vie
     if (fastest := max(found.values())) * window_s < _FEWEST_READINGS:
         raise InputError(
             f"{recordings[0].source} has a reading every {1 / fastest:.3g} s, too few for windows of "
-            f"{window_s:g} s. Check that the time column is in the unit that its name gives, or raise --window."
+            f"{window_s:g} s. Check that the time column is in the unit that its name gives, "
+            "or raise --window."
         )
     named = sorted({view for view, _ in found if view})
     if len(named) > 1 and any(not view for view, _ in found):
