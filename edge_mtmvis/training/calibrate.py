@@ -9,19 +9,18 @@ from edge_mtmvis.training.examples import Examples
 
 _JUNK_WINDOWS = 96
 _SCORED = 3000
-AFTER_TRAINING = 1.4
-AFTER_A_STAGE = 1.7
+AFTER_TRAINING = (1.4, 0.55)
+AFTER_A_STAGE = (1.7, 0.8)
 """A stage's examples are fewer and mostly recalled, so they are tighter than what will follow."""
-_TIMES_RADIUS = 0.55
 
 
 @torch.no_grad()
-def calibrate(network: Network, examples: Examples, slack: float) -> None:
+def calibrate(network: Network, examples: Examples, slack: tuple[float, float]) -> None:
     """Centre each activity's prototype on its examples, and set the threshold.
 
     New people fall further from the prototypes than those who taught them, and the more so the tighter
-    the activities are. So the threshold is the greater of two bounds: `slack` times the score that 90%
-    of the examples stay under, and about half the prototypes' own distance from their centre.
+    the activities are. So the threshold is the greater of two bounds, each times its `slack`: the score
+    that 90% of the examples stay under, and the prototypes' own distance from their centre.
     """
     sample, novelty = examples.select(torch.randperm(examples.size)[:_SCORED]), network.novelty
     standardise = network.alignment.standardise
@@ -32,7 +31,7 @@ def calibrate(network: Network, examples: Examples, slack: float) -> None:
         novelty.prototypes[code] = embedding[sample.label == code].mean(0).flatten().half()
     known = float(novelty(embedding).quantile(0.9))
     radius = float((novelty.prototypes - novelty.prototypes.mean(0)).norm(dim=1).mean())
-    novelty.threshold.fill_(max(slack * known, _TIMES_RADIUS * radius))
+    novelty.threshold.fill_(max(slack[0] * known, slack[1] * radius))
 
 
 @torch.no_grad()
