@@ -94,11 +94,6 @@ class Dataset:
     def batches(self, size: int = 512) -> Iterable["Dataset"]:
         return (self.select(slice(low, low + size)) for low in range(0, len(self), size))
 
-    def with_streams(self, keep: NDArray[np.bool_]) -> "Dataset":
-        """The same windows with the other streams absent. `keep` has an entry for each stream."""
-        narrowed = replace(self, present=self.present & keep)
-        return narrowed.select(np.flatnonzero(narrowed.present.any(axis=1)))
-
 
 def _rates(recordings: Sequence[Recording]) -> dict[StreamKey, float]:
     """Each stream's typical rate. Counting readings, not timing them, allows for bursts."""
@@ -226,5 +221,5 @@ def load_dataset(
     seen = dataset.present.any(axis=0)
     if seen.all():
         return dataset
-    layout = replace(dataset.layout, streams=tuple(compress(dataset.layout.streams, seen)))
+    layout = replace(dataset.layout, streams=tuple(compress(dataset.layout.streams, np.ravel(seen))))
     return replace(dataset, layout=layout, signal=dataset.signal[:, seen], present=dataset.present[:, seen])

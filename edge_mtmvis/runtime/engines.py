@@ -45,7 +45,7 @@ def engine_version(kind: Format) -> str:
     return f"{name.replace('_', '-')} {importlib.import_module(name).__version__}"
 
 
-def _onnx(model: bytes, inputs: Sequence[str], outputs: Sequence[str], threads: int, batch: int) -> Run:
+def _onnx(model: bytes, outputs: Sequence[str], threads: int, batch: int) -> Run:
     import onnxruntime
 
     options = onnxruntime.SessionOptions()
@@ -57,9 +57,9 @@ def _onnx(model: bytes, inputs: Sequence[str], outputs: Sequence[str], threads: 
     buffers = {port.name: np.zeros(port.shape, np.float32) for port in ports}
     binding = session.io_binding()
     for name, buffer in buffers.items():
-        bind = binding.bind_ortvalue_input if name in inputs else binding.bind_ortvalue_output
+        bind = binding.bind_ortvalue_input if name in INPUTS else binding.bind_ortvalue_output
         bind(name, onnxruntime.OrtValue.ortvalue_from_numpy(buffer))
-    first, second = inputs
+    first, second = INPUTS
 
     def run(values: Array, present: Array) -> Outputs:
         # The binding does not keep its memory alive, so this function holds all of `buffers`.
@@ -70,16 +70,16 @@ def _onnx(model: bytes, inputs: Sequence[str], outputs: Sequence[str], threads: 
     return run
 
 
-def _tflite(model: bytes, inputs: Sequence[str], outputs: Sequence[str], threads: int, batch: int) -> Run:
+def _tflite(model: bytes, outputs: Sequence[str], threads: int, batch: int) -> Run:
     module = importlib.import_module(f"{_module('tflite')}.interpreter")
     interpreter = module.Interpreter(model_content=model, num_threads=threads)
     details = interpreter.get_input_details() + interpreter.get_output_details()
     ports = {port["name"]: port for port in details}
     if batch != 1:
-        for name in inputs:
+        for name in INPUTS:
             interpreter.resize_tensor_input(ports[name]["index"], [batch, *ports[name]["shape"][1:]])
     interpreter.allocate_tensors()
-    first, second, *results = (int(ports[name]["index"]) for name in (*inputs, *outputs))
+    first, second, *results = (int(ports[name]["index"]) for name in (*INPUTS, *outputs))
     put, invoke, fetch = interpreter.set_tensor, interpreter.invoke, interpreter.get_tensor
 
     def run(values: Array, present: Array) -> Outputs:
@@ -103,12 +103,11 @@ class Engine:
         kind: Format,
         model: bytes,
         threads: int = 1,
-        inputs: Sequence[str] = INPUTS,
         outputs: Sequence[str] = OUTPUTS,
     ) -> None:
         self.kind = runnable([kind])[0]
         load = _onnx if kind == "onnx" else _tflite
-        self._plan = partial(load, model, inputs, outputs, threads)
+        self._plan = partial(load, model, outputs, threads)
         self.run_one = self._plan(1)
 
     @cached_property
