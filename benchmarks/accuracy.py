@@ -34,7 +34,7 @@ def views(name, runs):
         for learner, test in models:
             examples = describe(test, learner.network.features)
             for subset, keep in view_subsets(test.layout):
-                some = examples._replace(present=examples.present * keep, task=0 * examples.task)
+                some = examples._replace(present=examples.present * keep).as_general()
                 some = some.select(some.present.any(dim=1))
                 pairs[subset].append((some.label.numpy(), learner.probabilities_of(some, test.labels)))
         for subset, found in pairs.items():
@@ -48,7 +48,7 @@ def precisions(name, models):
     pairs, sizes, errors = defaultdict(list), defaultdict(int), defaultdict(float)
     for learner, test in models:
         examples = describe(test, learner.network.features)
-        expected = learner.answer(examples._replace(task=0 * examples.task))[0]
+        expected = learner.answer(examples.as_general())[0]
         pairs["torch"].append((test.label, expected))
         for precision in ("fp32", "fp16", "int8"):
             for kind, content in build_bundle(learner, precision=precision)[0].files.items():

@@ -17,7 +17,7 @@ def f1(models, any_way):
     for learner, test in models:
         with reproducibly(0):
             examples = describe(test, learner.network.features, turned if any_way else None)
-        general = examples._replace(task=0 * examples.task)
+        general = examples.as_general()
         pairs.append((test.label, learner.probabilities_of(general, test.labels)))
     return pooled_f1(pairs)
 

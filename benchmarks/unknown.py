@@ -16,7 +16,7 @@ def detection(models, held):
     scores, novel = [], []
     for learner, test in models:
         examples = describe(test, learner.network.features)
-        unknown = learner.answer(examples._replace(task=0 * examples.task))[1]
+        unknown = learner.answer(examples.as_general())[1]
         scores.append(unknown / float(learner.network.novelty.threshold))
         novel.append(np.isin(test.label, held))
     scores, novel = np.concatenate(scores), np.concatenate(novel)

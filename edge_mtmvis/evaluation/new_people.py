@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
-import torch
 
 from edge_mtmvis.errors import InputError
 from edge_mtmvis.evaluation.metrics import Breakdown, Probabilities, break_down
@@ -37,7 +36,7 @@ def folds(dataset: Dataset) -> Iterator[tuple[Dataset, Dataset]]:
 def general_probabilities(learner: Learner, dataset: Dataset) -> Probabilities:
     """The general task's answers, with a column for each of the dataset's labels."""
     examples = describe(dataset, learner.network.features)
-    return learner.probabilities_of(examples._replace(task=torch.zeros_like(examples.task)), dataset.labels)
+    return learner.probabilities_of(examples.as_general(), dataset.labels)
 
 
 def evaluate_new_people(dataset: Dataset, fit: Fit) -> NewPeopleReport:

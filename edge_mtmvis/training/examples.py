@@ -6,6 +6,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
+from edge_mtmvis.networks.network import GENERAL
 from edge_mtmvis.recordings.dataset import Dataset
 
 _VALUES_AT_ONCE = 1 << 17
@@ -26,6 +27,10 @@ class Examples(NamedTuple):
 
     def select(self, which: Tensor | slice) -> "Examples":
         return Examples(*(column[which] for column in self))
+
+    def as_general(self) -> "Examples":
+        """The same examples, for the general task."""
+        return self._replace(task=torch.full_like(self.task, GENERAL))
 
     def batches(self, size: int) -> Iterator["Examples"]:
         return (self.select(slice(low, low + size)) for low in range(0, self.size, size))

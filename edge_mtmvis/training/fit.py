@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from edge_mtmvis.networks.mtmvis import Shape
-from edge_mtmvis.networks.network import GENERAL, Kind, Network
+from edge_mtmvis.networks.network import Kind, Network
 from edge_mtmvis.progress import Progress, silent
 from edge_mtmvis.prototypes.memory import Memory
 from edge_mtmvis.recordings.dataset import Dataset
@@ -88,7 +88,7 @@ def fit(
         if len(labels) > 1:
             optimise(network, pool, torch.ones(pool.size), recipe, lambda _: advance(), junk(network, pool))
         calibrate(network, pool, AFTER_TRAINING)
-        general = pool._replace(task=torch.full_like(pool.task, GENERAL))
+        general = pool.as_general()
         memory = remember(Memory(dataset.layout.network_views), network, labels, general)
         fisher = measure_fisher(network, general)
     return Learner(network, labels, dataset.subjects, fisher, memory, len(labels))

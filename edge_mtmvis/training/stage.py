@@ -150,7 +150,7 @@ def _rehearsal(
     ):
         counts = {t: max(round(method.recalled * s / len(labels)), _MIN_RECALLED) for t, s in shares.items()}
         recalled = recall(memory, network, labels, counts)
-        parts.append(recalled if memory is learner.memory else recalled._replace(task=0 * recalled.task))
+        parts.append(recalled if memory is learner.memory else recalled.as_general())
         weights += [shares[topic] / count for topic, count in counts.items() for _ in range(count)]
     return even_out_views(join(parts), torch.tensor(learner.memory.views)), torch.tensor(weights)
 
