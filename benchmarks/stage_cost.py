@@ -11,8 +11,9 @@ from benchmarks.peers.tinierhar import TinierHAR
 from edge_mtmvis.evaluation.personalise import first_seconds
 from edge_mtmvis.training.encoding import encode
 from edge_mtmvis.training.examples import describe
+from edge_mtmvis.training.lesson import Stage
 from edge_mtmvis.training.optimise import reproducibly
-from edge_mtmvis.training.stage import Stage, learn_personal, personal_copy
+from edge_mtmvis.training.stage import learn_personal, personal_copy
 
 RETRAINING_STEPS, TIMED_STEPS, BATCH = 2000, 50, 64
 

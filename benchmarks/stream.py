@@ -17,9 +17,10 @@ from edge_mtmvis.evaluation.metrics import score
 from edge_mtmvis.evaluation.stream import PEOPLE, TAUGHT_UNTIL, TESTED_FROM, split_stream
 from edge_mtmvis.networks.mtmvis import Shape
 from edge_mtmvis.training.fit import fit, rescale
+from edge_mtmvis.training.lesson import Stage
 from edge_mtmvis.training.optimise import reproducibly
 from edge_mtmvis.training.resize import resized
-from edge_mtmvis.training.stage import SHARED, Stage, learn_shared
+from edge_mtmvis.training.stage import SHARED, learn_shared
 
 REPLAYED = 0.05
 

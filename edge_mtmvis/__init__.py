@@ -6,19 +6,42 @@ Each name is imported when it is first used, so the device side never loads torc
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from edge_mtmvis.errors import BundleError, ExportError, InputError, StageRefusedError, needing_extra
+from edge_mtmvis.errors import (
+    BundleError,
+    ExportError,
+    InputError,
+    RejectedError,
+    ServerAwayError,
+    StageRefusedError,
+    needing_extra,
+)
 
 if TYPE_CHECKING:
+    from edge_mtmvis.client.connection import Client
+    from edge_mtmvis.client.sync import pull, upload
     from edge_mtmvis.evaluation.evaluate import evaluate
     from edge_mtmvis.exporting.export import export
     from edge_mtmvis.profiling.local import profile
     from edge_mtmvis.runtime.labels import Prediction
     from edge_mtmvis.runtime.recognizer import Recognizer
+    from edge_mtmvis.server.devices import add_device, list_devices, revoke_device
+    from edge_mtmvis.server.people import delete_person
+    from edge_mtmvis.server.serve import serve
+    from edge_mtmvis.server.starts import fold
     from edge_mtmvis.signals.units import Units
     from edge_mtmvis.training.train import train
     from edge_mtmvis.training.update import forget, undo, update
 
 _MODULES = {
+    "Client": "client.connection",
+    "add_device": "server.devices",
+    "delete_person": "server.people",
+    "fold": "server.starts",
+    "list_devices": "server.devices",
+    "pull": "client.sync",
+    "revoke_device": "server.devices",
+    "serve": "server.serve",
+    "upload": "client.sync",
     "Prediction": "runtime.labels",
     "Recognizer": "runtime.recognizer",
     "Units": "signals.units",
@@ -32,19 +55,30 @@ _MODULES = {
 }
 __all__ = [
     "BundleError",
+    "Client",
     "ExportError",
     "InputError",
     "Prediction",
     "Recognizer",
+    "RejectedError",
+    "ServerAwayError",
     "StageRefusedError",
     "Units",
+    "add_device",
+    "delete_person",
     "evaluate",
     "export",
+    "fold",
     "forget",
+    "list_devices",
     "profile",
+    "pull",
+    "revoke_device",
+    "serve",
     "train",
     "undo",
     "update",
+    "upload",
 ]
 
 

@@ -3,7 +3,12 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-_TRAIN_EXTRA = ("torch", "onnx", "safetensors", "sklearn", "filelock", "threadpoolctl")
+_EXTRAS = {
+    **dict.fromkeys(("jinja2", "matplotlib"), "plot"),
+    **dict.fromkeys(("torch", "onnx", "safetensors", "sklearn", "filelock", "threadpoolctl"), "train"),
+    **dict.fromkeys(("alembic", "cryptography", "dbos", "fastapi", "limits"), "server"),
+    **dict.fromkeys(("prometheus_client", "psycopg", "sqlalchemy", "uvicorn"), "server"),
+}
 
 
 class InputError(ValueError):
@@ -22,6 +27,18 @@ class StageRefusedError(InputError):
     """A stage looks wrong, so the model was left as it was."""
 
 
+class ServerAwayError(InputError):
+    """The fine-tuner cannot be reached, or is busy. The same call may work later."""
+
+
+class RejectedError(InputError):
+    """The fine-tuner turned a request down, with this HTTP status."""
+
+    def __init__(self, status: int, detail: str) -> None:
+        super().__init__(detail)
+        self.status = status
+
+
 class MissingExtraError(ImportError):
     """Only the device side is installed."""
 
@@ -31,9 +48,9 @@ def needing_extra() -> Iterator[None]:
     try:
         yield
     except ModuleNotFoundError as error:
-        if (error.name or "").partition(".")[0] not in _TRAIN_EXTRA:
+        if not (extra := _EXTRAS.get((error.name or "").partition(".")[0])):
             raise
         raise MissingExtraError(
-            f"This needs {error.name}, which is part of the `train` extra. "
-            'In a clone of edge-mtmvis, run: pip install ".[train]"'
+            f"This needs {error.name}, which is part of the `{extra}` extra. "
+            f'In a clone of edge-mtmvis, run: pip install ".[{extra}]"'
         ) from None

@@ -11,8 +11,8 @@ from edge_mtmvis.bundle.storage import Bundle
 from edge_mtmvis.exporting import quantize
 from edge_mtmvis.recordings.dataset import load_dataset
 from edge_mtmvis.runtime.engines import Engine
+from edge_mtmvis.training.lesson import Stage
 from edge_mtmvis.training.model import Model
-from edge_mtmvis.training.stage import Stage
 from tests import motion
 from tests.conftest import ROOT
 

@@ -11,8 +11,9 @@ from edge_mtmvis import InputError, Recognizer, StageRefusedError
 from edge_mtmvis.recordings.dataset import load_dataset
 from edge_mtmvis.training import model as model_folder
 from edge_mtmvis.training.encoding import decode, encode
+from edge_mtmvis.training.lesson import Stage
 from edge_mtmvis.training.model import Model
-from edge_mtmvis.training.stage import PERSONAL, Stage, learn_personal, personal_copy
+from edge_mtmvis.training.stage import PERSONAL, learn_personal, personal_copy
 from tests import motion
 
 EVERYTHING = list(motion.ACTIVITIES)

@@ -3,14 +3,15 @@
 import hashlib
 import json
 import re
+from collections.abc import Iterable
 from functools import cached_property
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal, Self, get_args
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
-from edge_mtmvis.errors import BundleError
+from edge_mtmvis.errors import BundleError, InputError
 from edge_mtmvis.signals.layout import Layout, StreamSpec, ViewBy
 from edge_mtmvis.signals.units import unit_of
 
@@ -22,7 +23,9 @@ _UNSIGNED = "0" * 64
 
 
 class _Strict(BaseModel):
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+    """Fields from a later release are kept, so a bundle that is written again has the same checksum."""
+
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False, extra="allow")
 
 
 class StreamEntry(_Strict):
@@ -55,6 +58,7 @@ class Manifest(_Strict):
     network: str
     precision: Precision
     subject: str | None = Field(description="Whose model this is; null for the general one.")
+    version: int | None = Field(None, description="The fine-tuner's count; null if `export` wrote it.")
     labels: list[str] = Field(min_length=1, description="In the order of `probabilities`.")
     views: list[str]
     view_by: ViewBy
@@ -81,9 +85,13 @@ class Manifest(_Strict):
             raise ValueError("the self-check does not have a probability for each label")
         return self
 
-    def encode(self) -> bytes:
+    def signed(self) -> Self:
+        """With the checksum that its file will have."""
         text = self.model_copy(update={"checksum": _UNSIGNED}).model_dump_json(indent=2).encode()
-        return text.replace(_UNSIGNED.encode(), _checksum(text).encode(), 1) + b"\n"
+        return self.model_copy(update={"checksum": _checksum(text)})
+
+    def encode(self) -> bytes:
+        return self.signed().model_dump_json(indent=2).encode() + b"\n"
 
     @classmethod
     def decode(cls, text: bytes, name: str) -> Self:
@@ -105,6 +113,13 @@ class Manifest(_Strict):
                 f"{name} is damaged or was edited: its checksum does not match. Export it again."
             )
         return manifest
+
+
+def checked_formats(formats: Iterable[str]) -> list[Format]:
+    given = {name.strip().lower() for name in formats}
+    if not given or not given <= set(get_args(Format)):
+        raise InputError(f"The formats are {', '.join(get_args(Format))}; got {sorted(given)}.")
+    return [kind for kind in get_args(Format) if kind in given]
 
 
 def first_problem(error: ValidationError) -> str:

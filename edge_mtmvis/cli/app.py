@@ -5,7 +5,7 @@ import sys
 
 from typer import Typer
 
-from edge_mtmvis.cli import device, learning
+from edge_mtmvis.cli import android, data, device, evaluate, learning, profile, remote, service
 from edge_mtmvis.cli.output import note
 from edge_mtmvis.errors import InputError, MissingExtraError, needing_extra
 
@@ -16,8 +16,8 @@ app = Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-app.add_typer(learning.app)
-app.add_typer(device.app)
+for commands in (data, learning, evaluate, device, profile, service, remote, android):
+    app.add_typer(commands.app)
 
 
 def main() -> None:

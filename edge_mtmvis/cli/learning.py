@@ -9,9 +9,26 @@ import edge_mtmvis as api
 from edge_mtmvis.cli import options as o
 from edge_mtmvis.cli import reports
 from edge_mtmvis.cli.output import say, show
+from edge_mtmvis.cli.reading import reads_data
 from edge_mtmvis.progress import bar
 
 app = Typer()
+
+
+@o.option_group
+def trains(
+    _: dict[str, Any],
+    network: o.Network = "compact",
+    window_s: o.Window = 2.5,
+    seed: o.Seed = 0,
+    view_by: o.ViewBy = "position",
+    free_orientation: o.FreeOrientation = None,
+    steps: o.Steps = None,
+) -> dict[str, Any]:
+    """The command gets `settings`: the options that `train` and `evaluate` share."""
+    views = [view for given in free_orientation or () for view in given.split(",")]
+    settings = {"network": network, "window_s": window_s, "seed": seed, "view_by": view_by, "steps": steps}
+    return {"settings": {**settings, "free_orientation": views}}
 
 
 @app.command()
@@ -26,39 +43,33 @@ def demo(
 
 
 @app.command()
+@reads_data
+@trains
 def train(
+    units: o.FromGroup,
+    settings: o.FromGroup,
     data: o.DataPaths,
     out: Annotated[Path, Option(metavar="MODEL", help="The folder to save the model in.")],
-    network: o.Network = "compact",
-    window_s: o.Window = 2.5,
-    seed: o.Seed = 0,
-    view_by: o.ViewBy = "position",
-    free_orientation: o.FreeOrientation = None,
-    steps: o.Steps = None,
-    acc_unit: o.AccUnit = None,
-    gyro_unit: o.GyroUnit = None,
     force: Annotated[bool, Option("--force", help="Replace a model that has learned stages.")] = False,
     as_json: o.AsJson = False,
 ) -> None:
     """Train a model on labelled recordings."""
-    settings = _settings(network, window_s, seed, view_by, free_orientation, steps, acc_unit, gyro_unit)
-    show(api.train(data, out, force=force, progress=bar, **settings), as_json, reports.trained)
+    show(api.train(data, out, force=force, progress=bar, units=units, **settings), as_json, reports.trained)
 
 
 @app.command()
+@reads_data
 def update(
+    units: o.FromGroup,
     model: o.ModelPath,
     data: o.DataPaths,
     subject: Annotated[str | None, Option(help="Whose stage this is.")] = None,
     shared: Annotated[bool, Option("--shared", help="Also move the layers that everybody shares.")] = False,
     force: Annotated[bool, Option("--force", help="Learn a stage that would be refused.")] = False,
     seed: o.Seed = 0,
-    acc_unit: o.AccUnit = None,
-    gyro_unit: o.GyroUnit = None,
     as_json: o.AsJson = False,
 ) -> None:
     """Learn one stage: a known or a new person, known or new activities."""
-    units = api.Units(acc_unit, gyro_unit)
     report = api.update(
         model, data, subject=subject, shared=shared, force=force, seed=seed, units=units, progress=bar
     )
@@ -84,33 +95,9 @@ def forget(
 
 
 @app.command()
-def evaluate(
-    data: o.DataPaths,
-    protocol: Annotated[
-        Literal["new-people", "stream", "personalise"], Option(help="What to measure.")
-    ] = "new-people",
-    network: o.Network = "compact",
-    window_s: o.Window = 2.5,
-    seed: o.Seed = 0,
-    view_by: o.ViewBy = "position",
-    free_orientation: o.FreeOrientation = None,
-    steps: o.Steps = None,
-    acc_unit: o.AccUnit = None,
-    gyro_unit: o.GyroUnit = None,
-    as_json: o.AsJson = False,
-) -> None:
-    """Train on part of the data and score on the rest."""
-    settings = _settings(network, window_s, seed, view_by, free_orientation, steps, acc_unit, gyro_unit)
-    printers: dict[str, Any] = {
-        "new-people": reports.broken_down,
-        "stream": reports.streamed,
-        "personalise": reports.personalised,
-    }
-    show(api.evaluate(data, protocol, progress=bar, **settings), as_json, printers[protocol])
-
-
-@app.command()
+@reads_data
 def export(
+    units: o.FromGroup,
     model: o.ModelPath,
     out: Annotated[Path, Option(metavar="BUNDLE", help="The folder to write the bundle in.")],
     formats: Annotated[str, Option("--format", help="onnx, tflite, or both with a comma.")] = "onnx,tflite",
@@ -119,42 +106,18 @@ def export(
     ] = "fp32",
     subject: Annotated[str | None, Option(help="This person's model, not the general one.")] = None,
     data: Annotated[list[Path] | None, Option(help="Recordings to check the files on.")] = None,
-    acc_unit: o.AccUnit = None,
-    gyro_unit: o.GyroUnit = None,
     as_json: o.AsJson = False,
 ) -> None:
     """Write ONNX and TFLite files for a device, after running them against torch."""
-    kinds: Any = [kind.strip().lower() for kind in formats.split(",")]
-    units = api.Units(acc_unit, gyro_unit)
+    kinds: Any = formats.split(",")
     report = api.export(
         model,
         out,
         formats=kinds,
         precision=precision,
         subject=subject,
-        data=data or None,
+        data=data,
         units=units,
         progress=bar,
     )
     show(report, as_json, reports.exported)
-
-
-def _settings(
-    network: str,
-    window_s: float,
-    seed: int,
-    view_by: str,
-    free_orientation: list[str] | None,
-    steps: int | None,
-    acc_unit: str | None,
-    gyro_unit: str | None,
-) -> dict[str, Any]:
-    return {
-        "network": network,
-        "window_s": window_s,
-        "seed": seed,
-        "view_by": view_by,
-        "free_orientation": [view for given in free_orientation or () for view in given.split(",")],
-        "steps": steps,
-        "units": api.Units(acc_unit, gyro_unit),
-    }

@@ -1,12 +1,9 @@
 """Printing: reports on standard output, notes on standard error."""
 
 import json
-import os
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict
-from pathlib import Path
 from typing import Any, TypeVar
 
 Report = TypeVar("Report")
@@ -26,19 +23,6 @@ def note(text: str) -> None:
     print(_plain(text), file=sys.stderr)
 
 
-@contextmanager
-def native_logs_hidden() -> Iterator[None]:
-    """LiteRT announces its delegate on standard error, and has no setting to stop it."""
-    saved = os.dup(2)
-    try:
-        with Path(os.devnull).open("w") as nowhere:
-            os.dup2(nowhere.fileno(), 2)
-        yield
-    finally:
-        os.dup2(saved, 2)
-        os.close(saved)
-
-
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     lines = [[_plain(cell) for cell in row] for row in (header, *rows)]
     first, *widths = (max(map(len, column)) for column in zip(*lines, strict=True))
@@ -46,8 +30,8 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
         print("  ".join([name.ljust(first), *map(str.rjust, cells, widths)]))
 
 
-def emit(value: Any) -> None:
-    print(json.dumps(value, default=asdict, indent=2, allow_nan=False))
+def emit(value: Any, indent: int | None = 2) -> None:
+    print(json.dumps(value, default=asdict, indent=indent, allow_nan=False))
 
 
 def show(report: Report, as_json: bool, for_people: Callable[[Report], None]) -> None:

@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from edge_mtmvis.cli.output import note, say, table
+from edge_mtmvis.cli.profile import profiled
 
 if TYPE_CHECKING:
+    from edge_mtmvis.client.messages import Change
+    from edge_mtmvis.client.sync import PullReport, UploadReport
     from edge_mtmvis.demo.run import DemoReport
-    from edge_mtmvis.evaluation.metrics import Breakdown, Scores
-    from edge_mtmvis.evaluation.personalise import Outcome, PersonaliseReport
-    from edge_mtmvis.evaluation.stream import StreamReport
     from edge_mtmvis.exporting.export import ExportReport
-    from edge_mtmvis.profiling.local import Profile
     from edge_mtmvis.signals.track import Repairs
     from edge_mtmvis.training.train import TrainReport
     from edge_mtmvis.training.update import UpdateReport
@@ -52,6 +50,34 @@ def updated(report: UpdateReport) -> None:
     say(f"Saved {report.model}. Export a person's model with --subject.")
 
 
+def changed(change: Change) -> None:
+    parts = [f"{change.kind.capitalize()} {change.id}: {change.state}"]
+    if change.state == "applied":
+        parts[0] += f" as version {change.version}"
+    if change.tested:
+        parts.append(f"Accuracy on its last {change.tested} windows: {change.accuracy_before}% before")
+        parts[-1] += f", {change.accuracy_after}% after"
+    if change.new_activities:
+        parts.append(f"New: {', '.join(change.new_activities)}")
+    say(f"{'. '.join(parts)}. {change.reason or ''}".strip())
+
+
+def uploaded(report: UploadReport) -> None:
+    repaired(report.repairs)
+    for change in report.stages:
+        changed(change)
+    if not report.stages:
+        say("No stage was waiting.")
+    elif report.stages[-1].state == "waiting":
+        say("What waits is safe on disk. The next `upload` sends it, with or without DATA.")
+
+
+def pulled(report: PullReport) -> None:
+    say(f"{report.bundle} {'is now' if report.changed else 'was already'} at version {report.version}.")
+    if report.waiting:
+        say(f"Stages that still wait on disk: {report.waiting}. `upload` sends them.")
+
+
 def exported(report: ExportReport) -> None:
     table(
         [report.precision, "size kB", "error", "agreement %", "F1 loss", "µs a window"],
@@ -70,85 +96,6 @@ def exported(report: ExportReport) -> None:
     say(f"Checked against torch on {report.checked_on}.")
 
 
-def profiled(report: Profile) -> None:
-    say(f"{report.hardware}. Times are p50 / p95 / p99 for one window.")
-    table(
-        [
-            "bundle",
-            "engine",
-            "precision",
-            "engine µs",
-            "readings to label µs",
-            "load ms",
-            "memory MB",
-            "file kB",
-        ],
-        (
-            (
-                m.bundle,
-                m.engine_version,
-                m.precision,
-                *(
-                    " / ".join(f"{t:.0f}" for t in vars(x).values())
-                    for x in (m.engine_alone, m.readings_to_label)
-                ),
-                m.load_ms,
-                m.memory_mb,
-                m.size_bytes / 1e3,
-            )
-            for m in report.results
-        ),
-    )
-
-
-def _scores(title: str, scores: Mapping[str, Scores]) -> None:
-    rows = ((name, *vars(each).values()) for name, each in scores.items())
-    table([title, "windows", "macro-F1", "accuracy", "precision", "AUC"], rows)
-    say()
-
-
-def _matrix(
-    activities: Sequence[str], stages: Sequence[str], matrix: Sequence[Sequence[float | None]]
-) -> None:
-    say("Accuracy after each stage on: " + ", ".join(f"{i + 1} {name}" for i, name in enumerate(activities)))
-    rows = (
-        [stage, *(None if x is None else round(x) for x in row)]
-        for stage, row in zip(stages, matrix, strict=True)
-    )
-    table(["stage", *map(str, range(1, len(activities) + 1))], rows)
-    say()
-
-
-def broken_down(report: Breakdown) -> None:
-    _scores("activity", report.by_activity)
-    _scores("person", report.by_person)
-    _scores("", {"overall": report.overall})
-
-
-def streamed(report: StreamReport) -> None:
-    _matrix(report.activities, report.stages, report.matrix)
-    broken_down(report)
-    say(f"Forgetting: {report.forgetting:.1f} points.")
-
-
-def _outcome(title: str, activities: Sequence[str], outcome: Outcome) -> None:
-    for person in outcome.newcomers:
-        _matrix(activities, [f"({person.subject}, at first)", *person.stages], person.matrix)
-        _scores(person.subject, {"before": person.before, "after": person.after})
-    say(
-        f"{title}: accuracy {outcome.accuracy_before:.1f} before, {outcome.accuracy_after:.1f} after "
-        f"({outcome.error_removed:.0f}% of errors removed). Untaught activities, halfway: "
-        f"{outcome.untaught:+.1f}. Forgetting: {outcome.forgetting:.1f}."
-    )
-
-
-def personalised(report: PersonaliseReport) -> None:
-    _outcome("Within a recording", report.activities, report.same_recording)
-    if report.next_recording:
-        say()
-        _outcome("On the next recording", report.activities, report.next_recording)
-
-
 def demonstrated(report: DemoReport) -> None:
     say(f"1. Train on smartwatch recordings of shoulder exercises, without {report.new_activity}")
     trained(report.training)
@@ -156,8 +103,8 @@ def demonstrated(report: DemoReport) -> None:
     say("2. Export and verify")
     exported(report.export)
     say()
-    say(f"3. Teach the model a newcomer and {report.new_activity}, from the first half of their recordings")
-    updated(report.update)
+    say(f"3. Upload half of a newcomer's recordings, with {report.new_activity}, to a fine-tuner on loopback")
+    uploaded(report.upload)
     say()
     say("4. Predict the second half, before and after (% of windows)")
     table(

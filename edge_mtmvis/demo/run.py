@@ -1,11 +1,13 @@
 """The whole product on real recordings, through the public verbs."""
 
+import tempfile
 from dataclasses import dataclass
 from importlib.resources import as_file, files
 from pathlib import Path
 
 import duckdb
 
+from edge_mtmvis.client.sync import UploadReport, pull, upload
 from edge_mtmvis.evaluation.metrics import percent
 from edge_mtmvis.exporting.export import ExportReport, export
 from edge_mtmvis.profiling.local import Profile, profile
@@ -13,9 +15,10 @@ from edge_mtmvis.progress import Progress, silent
 from edge_mtmvis.runtime.labels import UNKNOWN
 from edge_mtmvis.runtime.recognizer import Recognizer
 from edge_mtmvis.runtime.table import save_csv
+from edge_mtmvis.server.devices import add_device
+from edge_mtmvis.server.serve import serve
 from edge_mtmvis.training.model import INDEX, Model
 from edge_mtmvis.training.train import TrainReport, train
-from edge_mtmvis.training.update import UpdateReport, update
 
 NEWCOMER = "p10"
 NEW_ACTIVITY = "upright_row"
@@ -44,7 +47,7 @@ class DemoReport:
     new_activity: str
     training: TrainReport
     export: ExportReport
-    update: UpdateReport
+    upload: UploadReport
     before: Result
     after: Result
     profile: Profile
@@ -82,8 +85,12 @@ def run_demo(out: Path, progress: Progress = silent) -> DemoReport:
     training = train(others, model, force=rerun, progress=progress)
     exported = export(model, bundle, data=later)
     before = _score(bundle, later, out / "before.csv")
-    updated = update(model, stage, progress=progress)
-    export(model, personal, subject=NEWCOMER, data=later)
+    with tempfile.TemporaryDirectory() as scratch, progress("Fine-tuning", None):
+        database = f"sqlite:///{scratch}/demo.db"
+        with serve(model, port=0, database=database) as address:
+            token = add_device(NEWCOMER, database=database).token
+            uploaded = upload(bundle, stage, server=address.url, token=token, wait=True, outbox=scratch)
+            pull(personal, server=address.url, token=token)
     after = _score(personal, later, out / "after.csv")
     paths = str(bundle), str(personal), str(later)
-    return DemoReport(*paths, NEW_ACTIVITY, training, exported, updated, before, after, profile(bundle))
+    return DemoReport(*paths, NEW_ACTIVITY, training, exported, uploaded, before, after, profile(bundle))

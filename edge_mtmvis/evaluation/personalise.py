@@ -13,7 +13,8 @@ from edge_mtmvis.progress import Progress, silent
 from edge_mtmvis.recordings.dataset import Dataset
 from edge_mtmvis.training.examples import describe
 from edge_mtmvis.training.learner import Learner
-from edge_mtmvis.training.stage import Stage, learn_personal, personal_copy
+from edge_mtmvis.training.lesson import Stage
+from edge_mtmvis.training.stage import learn_personal, personal_copy
 
 STAGE_S = 30.0
 

@@ -11,7 +11,8 @@ from edge_mtmvis.evaluation.new_people import Fit
 from edge_mtmvis.progress import Progress, silent
 from edge_mtmvis.recordings.dataset import Dataset
 from edge_mtmvis.training.learner import Learner
-from edge_mtmvis.training.stage import Method, Stage, learn_shared
+from edge_mtmvis.training.lesson import Stage
+from edge_mtmvis.training.stage import Method, learn_shared
 
 PEOPLE = 8
 ROUNDS = 3

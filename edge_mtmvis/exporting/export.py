@@ -7,13 +7,21 @@ from pathlib import Path
 from typing import get_args
 
 import numpy as np
+import onnx
 import torch
 
 from edge_mtmvis.bundle.folder import sha256
-from edge_mtmvis.bundle.manifest import Format, Manifest, Precision, layout_fields, self_check_window
+from edge_mtmvis.bundle.manifest import (
+    Format,
+    Manifest,
+    Precision,
+    checked_formats,
+    layout_fields,
+    self_check_window,
+)
 from edge_mtmvis.bundle.storage import FORMATS, Bundle, check_destination
 from edge_mtmvis.errors import InputError
-from edge_mtmvis.exporting.onnx_graph import to_onnx
+from edge_mtmvis.exporting.onnx_graph import refilled, to_onnx
 from edge_mtmvis.exporting.quantize import narrow_weights, onnx_bytes
 from edge_mtmvis.exporting.tflite_lowering import tflite_bytes
 from edge_mtmvis.exporting.verify import FileReport, Verifier, run_torch, with_weights
@@ -47,14 +55,20 @@ def build_bundle(
     formats: Collection[Format] = FORMATS,
     precision: Precision = "fp32",
     data: Dataset | None = None,
+    template: onnx.ModelProto | None = None,
+    version: int | None = None,
 ) -> tuple[Bundle, ExportReport]:
-    """A verified bundle of one of the learner's tasks. Raises `ExportError` if a file misses a limit."""
+    """A verified bundle of one of the learner's tasks. Raises `ExportError` if a file misses a limit.
+
+    With the fp32 graph of a learner of the same build as `template`, nothing is traced.
+    """
     with reproducibly(0):
         network = learner.network.for_task(learner.task_of(subject))
         graph, layout = DeviceGraph(network), network.layout
         window = self_check_window(layout)
         present = np.ones(window.shape[:2], np.float32)
-        model = to_onnx(graph, {"windows": torch.from_numpy(window), "present": torch.from_numpy(present)})
+        inputs = {"windows": torch.from_numpy(window), "present": torch.from_numpy(present)}
+        model = refilled(template, graph, len(learner.labels)) if template else to_onnx(graph, inputs)
         stored = narrow_weights(model, precision, dict(graph.named_parameters()))
         files = {kind: _WRITERS[kind](model, stored) for kind in FORMATS if kind in formats}
         narrowed = with_weights(graph, stored)
@@ -67,6 +81,7 @@ def build_bundle(
             "network": network.kind,
             "precision": precision,
             "subject": subject,
+            "version": version,
             "labels": learner.labels,
             "descriptor_id": descriptor_id(layout) if network.kind == "compact" else None,
             "smoothing": SMOOTHING,
@@ -82,7 +97,7 @@ def build_bundle(
     return Bundle(manifest, files), ExportReport(precision, subject, verifier.checked_on, reports)
 
 
-def _with_all_it_knows(own: Learner, shared: Learner) -> Learner:
+def with_all_it_knows(own: Learner, shared: Learner) -> Learner:
     """A person's memory holds only what they taught. The check must cover their other activities too."""
     known = {key: entry for key, entry in shared.memory.entries.items() if key.label in own.labels}
     return replace(own, memory=Memory(own.memory.views, {**known, **own.memory.entries}))
@@ -100,14 +115,13 @@ def export(
     progress: Progress = silent,
 ) -> ExportReport:
     """Write a bundle of the general model, or of one person's, after running its files against torch."""
-    if not formats or not set(formats) <= set(FORMATS):
-        raise InputError(f"The formats are {', '.join(FORMATS)}; got {formats!r}.")
+    formats = checked_formats(formats)
     if precision not in get_args(Precision):
         raise InputError(f"The precisions are {', '.join(get_args(Precision))}; got {precision!r}.")
     check_destination(Path(out))
     opened = Model(model)
     opened.check_subject(subject)
-    learner = _with_all_it_knows(opened.learner_for(subject), opened.shared)
+    learner = with_all_it_knows(opened.learner_for(subject), opened.shared)
     windows = None
     if data is not None:
         recordings = read_all(data, units, progress)

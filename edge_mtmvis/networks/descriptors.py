@@ -77,6 +77,16 @@ class Descriptors(nn.Module):
         """The standard deviations of x, y and z, as [N, streams, 3]."""
         return ((-2 * descriptors[:, :, :3, 2]).exp() - _VARIANCE_FLOOR).clamp_min(0).sqrt()
 
+    @staticmethod
+    def with_axes(descriptors: Tensor, order: Tensor, signs: Tensor) -> Tensor:
+        """The descriptors of windows whose axis i is axis `order[:, i]` times `signs[:, i]`."""
+        order = nn.functional.pad(order, (0, 1), value=3)[:, None]
+        signs = nn.functional.pad(signs, (0, 1), value=1)[:, None]
+        moved = descriptors.take_along_dim(order[..., None], dim=2)
+        moved[..., 4:8] = moved[..., 4:8].take_along_dim(order[:, :, None], dim=3) * signs[:, :, None]
+        moved[..., [0, *range(3, 8)]] *= signs[..., None]
+        return moved
+
     def forward(self, windows: Tensor) -> Tensor:
         channels = torch.cat([windows, length(windows, -2)], dim=-2)
         mean = channels.mean(-1, keepdim=True)

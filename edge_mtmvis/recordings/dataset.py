@@ -33,6 +33,20 @@ _FEWEST_READINGS = 2
 _PAUSE_US = 2e6
 
 
+def part_of(
+    bouts: Iterable[NDArray[np.intp]], index: NDArray[np.int64], layout: Layout, start: float, stop: float
+) -> NDArray[np.bool_]:
+    """`Dataset.part`, for any windows. `index` is each one's start, in hops."""
+    chosen = np.zeros(len(index), bool)
+    for bout in bouts:
+        low, high = round(start * len(bout)), round(stop * len(bout))
+        rows = bout[low:high]
+        if low:
+            rows = rows[index[rows] >= index[bout[low - 1]] + layout.hops_apart]
+        chosen[rows] = True
+    return chosen
+
+
 @dataclass(frozen=True)
 class Dataset:
     """A selection of windows. Selections share one `signal` array, so they cost no memory.
@@ -76,14 +90,7 @@ class Dataset:
 
     def part(self, start: float, stop: float) -> NDArray[np.bool_]:
         """That fraction of each bout, in time. It shares no sample with what comes before `start`."""
-        chosen = np.zeros(len(self), bool)
-        for bout in self.bouts():
-            low, high = round(start * len(bout)), round(stop * len(bout))
-            rows = bout[low:high]
-            if low:
-                rows = rows[self.index[rows] >= self.index[bout[low - 1]] + self.layout.hops_apart]
-            chosen[rows] = True
-        return chosen
+        return part_of(self.bouts(), self.index, self.layout, start, stop)
 
     def windows(self) -> NDArray[np.float32]:
         """The selected windows, as a new array [N, streams, 3, samples]."""
@@ -205,6 +212,15 @@ def read_all(data: Data, units: Units | None = None, progress: Progress = silent
             recordings.append(recording)
             advance()
     return recordings
+
+
+def of_one_person(recordings: list[Recording], subject: str | None) -> list[Recording]:
+    """If the recordings name several people, those of `subject`; otherwise all."""
+    named = sorted({recording.subject for recording in recordings} - {""})
+    if len(named) > 1 and subject not in named:
+        problem = "--subject must pick one" if subject is None else f"{subject!r} is not one"
+        raise InputError(f"The data has several people, and {problem}: {', '.join(named[:20])}.")
+    return [recording for recording in recordings if len(named) < 2 or recording.subject == subject]
 
 
 def load_dataset(

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Iterator
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -46,6 +47,15 @@ class Classifier:
     def run(self, signal: Array, present: NDArray[np.bool_]) -> Outputs:
         with self._lock:
             return self.engine.run(signal, present)
+
+    @cached_property
+    def _describer(self) -> Engine:
+        return Engine(self.engine.kind, self.bundle.files[self.engine.kind], outputs=["descriptors"])
+
+    def describe(self, signal: Array, present: NDArray[np.bool_]) -> Array:
+        """The windows' descriptors, as [N, streams, 64]."""
+        with self._lock:
+            return self._describer.run(signal, present)[0].reshape(*present.shape, -1)
 
     def smoother(self) -> Smoother:
         manifest = self.manifest

@@ -2,8 +2,11 @@
 
 import importlib
 import importlib.util
-from collections.abc import Callable, Iterable, Sequence
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property, partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -43,6 +46,19 @@ def runnable(kinds: Iterable[Format]) -> list[Format]:
 def engine_version(kind: Format) -> str:
     name = str(_module(kind))
     return f"{name.replace('_', '-')} {importlib.import_module(name).__version__}"
+
+
+@contextmanager
+def native_logs_hidden() -> Iterator[None]:
+    """LiteRT announces its delegate on standard error, once, and has no setting to stop it."""
+    saved = os.dup(2)
+    try:
+        with Path(os.devnull).open("w") as nowhere:
+            os.dup2(nowhere.fileno(), 2)
+        yield
+    finally:
+        os.dup2(saved, 2)
+        os.close(saved)
 
 
 def _onnx(model: bytes, outputs: Sequence[str], threads: int, batch: int) -> Run:

@@ -9,34 +9,38 @@ from numpy.typing import ArrayLike, NDArray
 
 from edge_mtmvis.bundle.manifest import Format, Manifest
 from edge_mtmvis.bundle.storage import Bundle
-from edge_mtmvis.errors import InputError
+from edge_mtmvis.errors import BundleError, InputError
 from edge_mtmvis.recordings.sources import Data
+from edge_mtmvis.runtime.batch import Skipped, predict_recordings
 from edge_mtmvis.runtime.classifier import Classifier
 from edge_mtmvis.runtime.labels import Prediction
 from edge_mtmvis.runtime.stream import DEFAULT_WAIT_S, Stream
-from edge_mtmvis.signals.track import MAX_READING, Repairs
+from edge_mtmvis.signals.track import MAX_READING
 from edge_mtmvis.signals.units import Units
-from edge_mtmvis.signals.windows import cut_windows, label_windows, too_short
-
-
-class Skipped:
-    """What `iter_predict` left out: readings, and whole recordings with the reason."""
-
-    def __init__(self) -> None:
-        self.repairs = Repairs()
-        self.recordings: list[str] = []
 
 
 class Recognizer:
     """A bundle, checked and ready to run. Threads may share one; each needs its own stream."""
 
     def __init__(self, bundle: Bundle, engine: Format | None = None, threads: int = 1) -> None:
+        self._settings = engine, threads
         self.classifier = Classifier(bundle, engine, threads)
 
     @classmethod
     def load(cls, bundle: str | os.PathLike[str], engine: Format | None = None, threads: int = 1) -> Self:
         """Load a bundle's folder on `engine`, or on the fastest one installed."""
         return cls(Bundle.read(bundle), engine, threads)
+
+    def switch(self, bundle: str | os.PathLike[str]) -> None:
+        """Go on with another bundle of the same streams, such as one that `pull` has fetched.
+
+        It is checked first. Running streams keep their readings, and use it from their next window.
+        """
+        classifier = Classifier(Bundle.read(bundle), *self._settings)
+        new, old = classifier.manifest.layout, self.manifest.layout
+        if new.feed != old.feed:
+            raise BundleError(f"{bundle} has other streams, another rate or another window. Load it afresh.")
+        self.classifier = classifier
 
     @property
     def manifest(self) -> Manifest:
@@ -57,7 +61,7 @@ class Recognizer:
         units: Units | None = None,
     ) -> Stream:
         """A stream for live readings. Naming the `views` at hand spares the wait for the others."""
-        return Stream(self.classifier, views, wait_s, units or Units())
+        return Stream(lambda: self.classifier, views, wait_s, units or Units())
 
     def predict(self, data: Data, units: Units | None = None) -> list[Prediction]:
         """Predict every window in DATA. Times count from each recording's first reading."""
@@ -67,33 +71,7 @@ class Recognizer:
         self, data: Data, units: Units | None = None, skipped: Skipped | None = None
     ) -> Iterator[Prediction]:
         """`predict`, one recording at a time. What could not be used is noted in `skipped`."""
-        from edge_mtmvis.recordings.reader import read_recordings  # A live device needs no DuckDB.
-
-        layout, skipped = self.manifest.layout, skipped or Skipped()
-        answered, refusal = False, ""
-        for recording in read_recordings(data, units):
-            skipped.repairs.add(recording.repairs)
-            try:
-                tracks, origin_us = recording.bind(layout)
-            except InputError as error:
-                tracks, origin_us, reason = {}, 0.0, str(error)
-            else:
-                reason = too_short(recording.source, layout.window_s)
-            smoother, count = self.classifier.smoother(), 0
-            names = recording.subject, recording.name
-            for windows in cut_windows(layout, tracks, origin_us):
-                truth = recording.label_names(label_windows(layout, tracks, origin_us, windows.number))
-                predictions = self.classifier.predictions(windows, smoother, 0.0)
-                for prediction, true_label in zip(predictions, truth, strict=True):
-                    yield Prediction(*prediction[:7], *names, true_label)
-                count += len(truth)
-            if count:
-                answered = True
-            else:
-                refusal = refusal or reason
-                skipped.recordings.append(f"Recording {recording.name!r} of {reason}")
-        if not answered:
-            raise InputError(refusal)
+        return predict_recordings(self.classifier, data, units, skipped or Skipped())
 
     def predict_windows(self, windows: Mapping[str, ArrayLike]) -> NDArray[np.float32]:
         """Probabilities [N, labels] for windows that are already at the model's rate and in its units.

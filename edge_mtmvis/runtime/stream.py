@@ -2,7 +2,7 @@
 
 import math
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -47,10 +47,10 @@ class Stream:
     """
 
     def __init__(
-        self, classifier: Classifier, views: Iterable[str] | None, wait_s: float, units: Units
+        self, current: Callable[[], Classifier], views: Iterable[str] | None, wait_s: float, units: Units
     ) -> None:
-        self._classifier, self._units = classifier, units
-        self._layout = layout = classifier.manifest.layout
+        self._current, self._classifier, self._units = current, current(), units
+        self._layout = layout = self._classifier.manifest.layout
         named = layout.views if views is None else [views] if isinstance(views, str) else views
         self._views = [_view_name(layout, view) for view in named]
         if not self._views or not set(self._views) <= set(layout.views):
@@ -122,6 +122,8 @@ class Stream:
         return predictions
 
     def _answer(self, stop: int) -> list[Prediction]:
+        if (classifier := self._current()) is not self._classifier:
+            self._classifier, self._smoother = classifier, classifier.smoother()
         tracks = {index: buffer.track for index, buffer in self._buffers.items()}
         predictions: list[Prediction] = []
         for windows in cut_windows(self._layout, tracks, self._origin_us, self._next, stop):

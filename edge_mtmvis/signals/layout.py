@@ -69,6 +69,11 @@ class Layout:
         """Windows that start this many hops apart share no sample."""
         return -(-self.window_samples // self.hop_samples)
 
+    @property
+    def feed(self) -> tuple[object, ...]:
+        """Equal for models that take the same windows."""
+        return *map(str, self.streams), self.rate_hz, self.window_samples, self.hop_samples
+
     @cached_property
     def views(self) -> tuple[str, ...]:
         """The positions or devices, as the data's `view` column names them."""

@@ -7,7 +7,8 @@ from edge_mtmvis.networks.network import Network
 from edge_mtmvis.prototypes.memory import Key, Memory
 from edge_mtmvis.training.examples import Examples
 from edge_mtmvis.training.learner import Learner
-from edge_mtmvis.training.stage import OWN, Stage
+from edge_mtmvis.training.lesson import Stage
+from edge_mtmvis.training.stage import OWN
 
 _FLAT = 2e-4
 _MOVING = 0.3

@@ -126,6 +126,10 @@ class Model:
         return self._read(self._index.current.shared)
 
     @property
+    def kind(self) -> str:
+        return self.shared.network.kind
+
+    @property
     def people(self) -> list[str]:
         """Those who have a learner of their own."""
         return list(self._index.current.people)

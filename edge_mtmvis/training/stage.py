@@ -1,32 +1,29 @@
 """One stage: fine-tune under the Fisher penalty while rehearsing the memory, then remember."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
-from typing import Self
 
-import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
+from edge_mtmvis.errors import InputError
 from edge_mtmvis.networks.network import GENERAL
 from edge_mtmvis.prototypes.memory import Memory
-from edge_mtmvis.recordings.dataset import Dataset
-from edge_mtmvis.training.augment import even_out_views, turn
+from edge_mtmvis.recordings.columns import folded
+from edge_mtmvis.training.augment import even_out_views
 from edge_mtmvis.training.calibrate import AFTER_A_STAGE, calibrate, junk
-from edge_mtmvis.training.examples import Examples, describe, join
+from edge_mtmvis.training.examples import Examples, join
 from edge_mtmvis.training.fisher import accumulate, measure_fisher, penalty
 from edge_mtmvis.training.fit import rescale
 from edge_mtmvis.training.learner import Learner
+from edge_mtmvis.training.lesson import Stage
 from edge_mtmvis.training.optimise import Recipe, optimise, reproducibly
 from edge_mtmvis.training.rehearsal import recall, remember
 from edge_mtmvis.training.resize import resized
 
 OWN = 1
 """In a person's own learner, the owner of what they taught."""
-TAIL = 0.2
 _RESCALE_GROWTH = 1.5
-_TURNED_COPIES = 8
 _MIN_RECALLED = 8
 
 
@@ -72,44 +69,6 @@ WITHOUT_MEMORY = Method(
     fisher_strength=100.0,
     memory=False,
 )
-
-
-@dataclass(frozen=True)
-class Stage:
-    """Labelled examples. Their codes index `labels`, and task i + 1 is `subjects[i]`.
-
-    `held_back` ones are only remembered, not yet fitted.
-    """
-
-    examples: Examples
-    labels: tuple[str, ...]
-    subjects: tuple[str, ...]
-    held_back: Tensor
-
-    @classmethod
-    def of(
-        cls, dataset: Dataset, features: nn.Module, hold_back: bool = True, free_views: Collection[str] = ()
-    ) -> Self:
-        """A dataset's windows, with the last fifth of each bout held back to be scored.
-
-        Devices in `free_views` are turned at random, so the stage does not tie them to one way round.
-        """
-        dataset = dataset.compacted()
-        held_back = ~dataset.part(0, 1 - TAIL if hold_back else 1)
-        copies = np.tile(np.arange(len(dataset)), _TURNED_COPIES if free_views else 1)
-
-        def turned(windows: Tensor, _: slice) -> Tensor:
-            return turn(windows, dataset.layout, 0, free_views)
-
-        with reproducibly(0):
-            examples = describe(dataset.select(copies), features, turned if free_views else None)
-        return cls(examples, dataset.labels, dataset.subjects, torch.from_numpy(held_back[copies]))
-
-    def coded_for(self, learner: Learner) -> Examples:
-        """The examples in a learner's codes. A label that it lacks becomes -1."""
-        labels = torch.tensor([learner.labels.index(x) if x in learner.labels else -1 for x in self.labels])
-        tasks = torch.tensor([GENERAL, *map(learner.task_of, self.subjects)])
-        return self.examples._replace(label=labels[self.examples.label], task=tasks[self.examples.task])
 
 
 def personal_copy(shared: Learner, subject: str) -> Learner:
@@ -208,7 +167,12 @@ def learn_personal(
         return _learn(grown, shared.memory, fresh, stage.held_back, method)
 
 
-def without(learner: Learner, labels: Sequence[str]) -> Learner:
-    """Forget activities: their outputs, their Fisher values and their memory."""
+def without(learner: Learner, activity: str) -> Learner:
+    """Forget an activity: its output, its Fisher values and its memory."""
+    labels = [label for label in learner.labels if folded(label) == folded(activity)]
+    if not labels:
+        raise InputError(f"The model has no activity {activity!r}.")
+    if len(labels) == len(learner.labels):
+        raise InputError(f"{activity!r} is the only activity left, so it cannot be forgotten.")
     with reproducibly(0):
         return resized(learner, remove=labels)

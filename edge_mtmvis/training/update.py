@@ -3,20 +3,19 @@
 import os
 from dataclasses import dataclass, replace
 
-import numpy as np
-
 from edge_mtmvis.errors import InputError, StageRefusedError
 from edge_mtmvis.progress import Progress, silent
 from edge_mtmvis.recordings.columns import folded
-from edge_mtmvis.recordings.dataset import Dataset, cut_recordings, read_all
+from edge_mtmvis.recordings.dataset import Dataset, cut_recordings, of_one_person, read_all
 from edge_mtmvis.recordings.sources import Data
 from edge_mtmvis.signals.layout import UNNAMED_SUBJECT
 from edge_mtmvis.signals.track import Repairs
 from edge_mtmvis.signals.units import Units
 from edge_mtmvis.training.checks import refusal
 from edge_mtmvis.training.learner import Learner
+from edge_mtmvis.training.lesson import Stage
 from edge_mtmvis.training.model import Model
-from edge_mtmvis.training.stage import TAIL, Stage, learn_personal, learn_shared, personal_copy, without
+from edge_mtmvis.training.stage import learn_personal, learn_shared, personal_copy, without
 
 Folder = str | os.PathLike[str]
 
@@ -44,15 +43,6 @@ class UpdateReport:
     repairs: Repairs
 
 
-def _accuracy(learner: Learner, tail: Dataset) -> float | None:
-    if not len(tail):
-        return None
-    examples = Stage.of(tail, learner.network.features).coded_for(learner)
-    return round(
-        100 * float(np.mean(learner.answer(examples)[0].argmax(axis=1) == examples.label.numpy())), 1
-    )
-
-
 def _own(model: Model, subject: str) -> Learner:
     return model.learner_for(subject) if subject in model.people else personal_copy(model.shared, subject)
 
@@ -61,17 +51,10 @@ def _read_stage(
     model: Model, data: Data, subject: str | None, units: Units | None, progress: Progress
 ) -> Dataset:
     recordings = read_all(data, units, progress)
-    named = sorted({recording.subject for recording in recordings} - {""})
     if subject is not None:
         if not subject.strip():
             raise InputError("--subject cannot be empty.")
-        if len(named) > 1:
-            recordings = [recording for recording in recordings if recording.subject == subject]
-        if not recordings:
-            raise InputError(
-                f"The data has several people, and {subject!r} is not one: {', '.join(named[:20])}."
-            )
-        recordings = [replace(recording, subject=subject) for recording in recordings]
+        recordings = [replace(recording, subject=subject) for recording in of_one_person(recordings, subject)]
     elif any(not r.subject for r in recordings) and {*model.shared.subjects, *model.people} != {
         UNNAMED_SUBJECT
     }:
@@ -101,8 +84,9 @@ def update(
         features, free_views = opened.shared.network.features, opened.free_views
         windows = {name: dataset.select(dataset.subject == i) for i, name in enumerate(dataset.subjects)}
         before = {name: _own(opened, name) for name in windows}
+        stages = {name: Stage.of(taught, features) for name, taught in windows.items()}
         for name, own in before.items():
-            if not force and (reason := refusal(own, opened.shared, Stage.of(windows[name], features))):
+            if not force and (reason := refusal(own, opened.shared, stages[name])):
                 raise StageRefusedError(
                     f"The stage of {name!r} was refused: {reason} "
                     "Nothing changed. If the stage is right, pass --force."
@@ -114,19 +98,16 @@ def update(
         after = {}
         with progress("Learning", len(learners)) as advance:
             for name in learners:
-                stage = Stage.of(windows[name], features, free_views=free_views)
+                stage = (
+                    Stage.of(windows[name], features, free_views=free_views) if free_views else stages[name]
+                )
                 after[name] = learn_personal(before[name], opened.shared, stage, seed)
                 advance()
         reports = []
-        for name, taught in windows.items():
-            tail = taught.select(taught.part(1 - TAIL, 1))
-            new = [label for label in taught.compacted().labels if label not in before[name].labels]
-            now = after.get(name) or new_shared or opened.shared
-            reports.append(
-                PersonReport(
-                    name, len(taught), new, len(tail), _accuracy(before[name], tail), _accuracy(now, tail)
-                )
-            )
+        for name, stage in stages.items():
+            new = [label for label in stage.labels if label not in before[name].labels]
+            accuracies = map(stage.accuracy, (before[name], after.get(name) or new_shared or opened.shared))
+            reports.append(PersonReport(name, stage.examples.size, new, int(stage.tested.sum()), *accuracies))
         opened.commit(new_shared, after)
     return UpdateReport(os.fspath(model), shared, reports, dataset.repairs)
 
@@ -146,12 +127,11 @@ def forget(model: Folder, activity: str, *, subject: str | None = None) -> None:
             learners = {name: opened.learner_for(name) for name in (None, *opened.people)}
         else:
             learners[subject] = _own(opened, subject)
-        changed = {}
-        for name, learner in learners.items():
-            if found := [label for label in learner.labels if folded(label) == folded(activity)]:
-                if len(found) == len(learner.labels):
-                    raise InputError(f"{activity!r} is the only activity left, so it cannot be forgotten.")
-                changed[name] = without(learner, found)
+        changed = {
+            name: without(learner, activity)
+            for name, learner in learners.items()
+            if folded(activity) in map(folded, learner.labels)
+        }
         if not changed:
             known = sorted({label for learner in learners.values() for label in learner.labels})
             raise InputError(f"The model has no activity {activity!r}. It has {', '.join(known)}.")

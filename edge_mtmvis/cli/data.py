@@ -1,0 +1,5 @@
+"""The commands that look at recordings, or fetch them."""
+
+from typer import Typer
+
+app = Typer()

@@ -1,0 +1,36 @@
+"""The `evaluate` command."""
+
+from typing import Annotated, Any, Literal
+
+from typer import Option, Typer
+
+import edge_mtmvis as api
+from edge_mtmvis.cli import options as o
+from edge_mtmvis.cli import scores
+from edge_mtmvis.cli.learning import trains
+from edge_mtmvis.cli.output import show
+from edge_mtmvis.cli.reading import reads_data
+from edge_mtmvis.progress import bar
+
+app = Typer()
+
+
+@app.command()
+@reads_data
+@trains
+def evaluate(
+    data: o.DataPaths,
+    units: o.FromGroup,
+    settings: o.FromGroup,
+    protocol: Annotated[
+        Literal["new-people", "stream", "personalise"], Option(help="What to measure.")
+    ] = "new-people",
+    as_json: o.AsJson = False,
+) -> None:
+    """Train on part of the data and score on the rest."""
+    printers: dict[str, Any] = {
+        "new-people": scores.broken_down,
+        "stream": scores.streamed,
+        "personalise": scores.personalised,
+    }
+    show(api.evaluate(data, protocol, progress=bar, units=units, **settings), as_json, printers[protocol])

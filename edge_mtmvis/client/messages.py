@@ -1,0 +1,57 @@
+"""What the server and its devices say to each other, besides stages and bundles."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Literal
+
+from edge_mtmvis.bundle.manifest import Format
+
+Kind = Literal["stage", "forget", "rollback"]
+State = Literal["waiting", "queued", "applied", "repeated", "refused", "failed"]
+TOKEN = re.compile(r"(?P<person>[0-9a-f]{16})\.[\w-]{43}", re.ASCII)
+"""The first part is the same for all of a person's devices."""
+
+
+@dataclass(frozen=True)
+class Change:
+    """A stage, or another change to a person's model.
+
+    It is `waiting` on the device and `queued` on the server. It is then `applied` as `version`;
+    `repeated`, if the model has already learned the same stage; `refused`, which can be forced; or
+    `failed`. Accuracies are percentages of the `tested` windows at the stage's end, which were not fitted.
+    """
+
+    id: str
+    kind: Kind
+    state: State
+    reason: str | None = None
+    version: int | None = None
+    windows: int = 0
+    new_activities: list[str] = field(default_factory=list)
+    tested: int = 0
+    accuracy_before: float | None = None
+    accuracy_after: float | None = None
+
+
+@dataclass(frozen=True)
+class Version:
+    """One of a person's models. `stages` counts those that it has learned."""
+
+    version: int
+    cause: str
+    created: str
+    stages: int
+    activities: list[str]
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Why a request was not carried out."""
+
+    detail: str
+
+
+def entity_tag(manifest_checksum: str, formats: Iterable[Format]) -> str:
+    """A device can work out the tag of the bundle that it has, so it need not store one."""
+    return '"' + "-".join([manifest_checksum, *sorted(set(formats))]) + '"'

@@ -1,0 +1,138 @@
+"""The verbs `upload` and `pull`."""
+
+import os
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from edge_mtmvis.bundle.manifest import Format, checked_formats
+from edge_mtmvis.bundle.storage import FORMATS, Bundle, check_destination
+from edge_mtmvis.client.connection import DEFAULT_WAIT_S, Client
+from edge_mtmvis.client.messages import Change
+from edge_mtmvis.client.outbox import FOLDER, Outbox
+from edge_mtmvis.client.wire import Upload, windows_that_fit
+from edge_mtmvis.errors import BundleError, InputError, ServerAwayError, StageRefusedError
+from edge_mtmvis.recordings.dataset import Dataset, cut_recordings, of_one_person, read_all
+from edge_mtmvis.recordings.sources import Data
+from edge_mtmvis.runtime.classifier import Classifier
+from edge_mtmvis.runtime.engines import runnable
+from edge_mtmvis.signals.track import Repairs
+from edge_mtmvis.signals.units import Units
+
+Folder = str | os.PathLike[str]
+
+
+@dataclass(frozen=True)
+class UploadReport:
+    """`stages` are all that were in the outbox, oldest first."""
+
+    stages: list[Change]
+    repairs: Repairs
+
+
+@dataclass(frozen=True)
+class PullReport:
+    """`waiting` counts the stages in the bundle's outbox, which the server has not seen."""
+
+    bundle: str
+    changed: bool
+    version: int | None
+    activities: list[str]
+    waiting: int
+
+
+def stages_of(classifier: Classifier, dataset: Dataset) -> Iterator[Upload]:
+    """Labelled windows as one stage or, past the limit, as several that each sample all of them."""
+    parts = -(-len(dataset) // windows_that_fit(len(dataset.layout.streams)))
+    for first in range(parts):
+        part = dataset.select(slice(first, None, parts)).compacted()
+        described = [classifier.describe(batch.windows(), batch.present) for batch in part.batches()]
+        descriptor_id = str(classifier.manifest.descriptor_id)
+        yield Upload(descriptor_id, part.labels, part.label, part.present, np.concatenate(described))
+
+
+def check_outcome(change: Change) -> Change:
+    """Raise unless the change has been carried out."""
+    if change.state == "refused":
+        raise StageRefusedError(
+            f"The stage was refused: {change.reason} Nothing changed. "
+            f"If it is right, pass --force, or run: edge-mtmvis remote force {change.id}"
+        )
+    if change.state == "failed":
+        raise InputError(f"The {change.kind} failed: {change.reason}")
+    if change.state == "waiting":
+        raise ServerAwayError(f"{change.reason} The stage waits on disk; `upload` sends it.")
+    if change.state == "queued":
+        raise ServerAwayError(
+            f"The {change.kind} {change.id} is still in the server's queue, and is safe there."
+        )
+    return change
+
+
+def upload(
+    bundle: Folder,
+    data: Data | None = None,
+    *,
+    server: str,
+    token: str | None = None,
+    fingerprint: str | None = None,
+    subject: str | None = None,
+    wait: bool = False,
+    force: bool = False,
+    outbox: Folder | None = None,
+    units: Units | None = None,
+) -> UploadReport:
+    """Put DATA's labelled windows in the outbox as descriptors, and send all that waits there.
+
+    With `wait`, this returns when every stage has been learned, and raises if one has not.
+    """
+    client, repairs = Client(server, token, fingerprint), Repairs()
+    loaded = Bundle.read(bundle)
+    box = Outbox(Path(outbox or Path(bundle, FOLDER)), client)
+    if data is not None:
+        if loaded.manifest.network != "compact":
+            raise InputError(
+                f"The fine-tuner serves `compact` models, and {bundle} is {loaded.manifest.network}."
+            )
+        recordings = of_one_person(read_all(data, units), subject)
+        dataset = cut_recordings(recordings, loaded.manifest.layout, loaded.manifest.labels)
+        repairs = dataset.repairs
+        for body in [stage.encode() for stage in stages_of(Classifier(loaded, None, 1), dataset)]:
+            box.add(body, force)
+    changes = box.send()
+    if wait:
+        changes = [client.change(c.id, DEFAULT_WAIT_S) if c.state == "queued" else c for c in changes]
+    for change in changes:
+        if wait or change.state in ("refused", "failed"):
+            check_outcome(change)
+    return UploadReport(changes, repairs)
+
+
+def pull(
+    out: Folder,
+    *,
+    server: str,
+    token: str | None = None,
+    fingerprint: str | None = None,
+    formats: Collection[Format] | None = None,
+) -> PullReport:
+    """Bring the folder `out` up to the person's current bundle, once that has passed its self-check.
+
+    By default it keeps the formats that `out` has, or takes both.
+    """
+    client, have = Client(server, token, fingerprint), None
+    check_destination(Path(out))
+    with suppress(BundleError):  # A damaged bundle is replaced like a missing one.
+        have = Bundle.read(out)
+    wanted = checked_formats((have.files if have else FORMATS) if formats is None else formats)
+    new = client.download(wanted, have)
+    if new:
+        for kind in runnable(new.files):
+            Classifier(new, kind, 1)
+        new.write(out)
+    manifest = (new or have or Bundle.read(out)).manifest
+    waiting = len(Outbox(Path(out, FOLDER), client).waiting())
+    return PullReport(os.fspath(out), new is not None, manifest.version, manifest.labels, waiting)

@@ -1,0 +1,1 @@
+"""The public data sets, from their publishers to the project's table."""

@@ -1,0 +1,1 @@
+"""The fine-tuner. Only `tuner`, `starts` and `worker` import torch, so the API stays light."""

@@ -1,0 +1,151 @@
+"""The HTTP API. export/protocol.md is its short form."""
+
+import asyncio
+import logging
+import time
+from typing import Annotated, Any
+
+import sqlalchemy as sa
+from fastapi import APIRouter, Depends, FastAPI, Header, Path, Query, Request, Response
+from fastapi.concurrency import run_in_threadpool
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from limits.storage import MemoryStorage
+from limits.strategies import FixedWindowRateLimiter
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+
+from edge_mtmvis.bundle.manifest import checked_formats
+from edge_mtmvis.client.messages import Change, Problem, Version, entity_tag
+from edge_mtmvis.client.wire import MEDIA_TYPE, TooLargeError
+from edge_mtmvis.errors import InputError, RejectedError
+from edge_mtmvis.server import metrics, published
+from edge_mtmvis.server.guards import ChangingPerson, Parts, Person, Service, StageBytes, operator
+from edge_mtmvis.server.intake import Intake
+from edge_mtmvis.server.jobs import Jobs
+from edge_mtmvis.server.people import erase
+
+_PROBLEMS: dict[int | str, dict[str, Any]] = {
+    "4XX": {"model": Problem, "description": "Nothing changed. `detail` names the cause."},
+    503: {"model": Problem, "description": "The database is away. Try again later."},
+}
+_BINARY = {"schema": {"type": "string", "format": "binary"}}
+_HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "60"}, 503: {"Retry-After": "5"}}
+_log = logging.getLogger(__name__)
+Id = Annotated[str, Path(pattern="^[A-Za-z0-9_-]{1,64}$")]
+device = APIRouter(prefix="/v1", responses=_PROBLEMS)
+operations = APIRouter(responses=_PROBLEMS)
+
+
+@device.put(
+    "/stages/{stage_id}",
+    status_code=202,
+    openapi_extra={"requestBody": {"required": True, "content": {MEDIA_TYPE: _BINARY}}},
+)
+def upload_stage(
+    service: Service, person: ChangingPerson, stage_id: Id, body: StageBytes, force: bool = False
+) -> Change:
+    """Queue a stage under an id of the device's choosing. Sending it again changes nothing."""
+    return service.intake.stage(person, stage_id, body, force)
+
+
+@device.post("/stages/{stage_id}/force", status_code=202)
+def force_stage(service: Service, person: ChangingPerson, stage_id: Id) -> Change:
+    """Queue a refused stage again, to be learned whatever it looks like."""
+    return service.intake.force(person, stage_id)
+
+
+@device.get("/changes/{change_id}")
+async def read_change(
+    service: Service, person: Person, change_id: Id, wait_s: Annotated[float, Query(ge=0, le=30)] = 0
+) -> Change:
+    """The state and result of a stage or another change. Waits up to `wait_s` for it to leave the queue."""
+    start = time.monotonic()
+    while True:
+        change = await run_in_threadpool(service.intake.state, person, change_id)
+        waited = time.monotonic() - start
+        if change.state != "queued" or waited >= wait_s:
+            return change
+        await asyncio.sleep(min(max(waited / 20, 0.025), wait_s - waited))
+
+
+@device.get(
+    "/bundle",
+    response_class=Response,
+    responses={200: {"content": {"application/zip": _BINARY}}, 304: {"description": "The device has it."}},
+)
+def download_bundle(
+    service: Service,
+    person: Person,
+    formats: Annotated[str, Query(description="onnx, tflite, or both with a comma.")] = "onnx,tflite",
+    if_none_match: Annotated[str, Header()] = "",
+) -> Response:
+    """The person's current bundle as a zip. Until their first stage, it is the one for newcomers."""
+    kinds, headers = checked_formats(formats.split(",")), {"Cache-Control": "private, no-cache"}
+    with service.engine.connect() as connection:
+        if if_none_match:
+            tag = entity_tag(published.current(connection, person, "checksum").checksum, kinds)
+            if tag in if_none_match:
+                return Response(status_code=304, headers={**headers, "ETag": tag})
+        tag, content = published.archive(connection, person, kinds)
+    return Response(content, media_type="application/zip", headers={**headers, "ETag": tag})
+
+
+@device.get("/versions")
+def list_versions(service: Service, person: Person) -> list[Version]:
+    """The versions that are kept, newest first."""
+    with service.engine.connect() as connection:
+        return published.kept_versions(connection, person)
+
+
+@device.post("/versions/{version}/restore", status_code=202)
+def roll_back(service: Service, person: ChangingPerson, version: Annotated[int, Path(ge=0)]) -> Change:
+    """Publish an earlier version as the next one. Version 0 is the model for newcomers."""
+    return service.intake.rollback(person, version)
+
+
+@device.delete("/activities", status_code=202)
+def forget_activity(service: Service, person: ChangingPerson, label: str) -> Change:
+    """Remove an activity, with its memory, from the person's model."""
+    return service.intake.forget(person, label)
+
+
+@device.delete("/person", status_code=204, response_class=Response)
+def delete_person(service: Service, person: Person) -> None:
+    """Remove the person's models, stages and devices, at once and for good."""
+    erase(service.engine, service.jobs, person)
+
+
+@operations.get("/health")
+def read_health(service: Service) -> metrics.Health:
+    return metrics.health(service.engine)
+
+
+@operations.get("/metrics", response_class=Response, dependencies=[Depends(operator)])
+def read_metrics(request: Request) -> Response:
+    return Response(generate_latest(request.app.state.registry), media_type=CONTENT_TYPE_LATEST)
+
+
+async def _explain(_: Request, error: Exception) -> Response:
+    status, detail = 422, str(error)
+    if isinstance(error, RejectedError):
+        status = error.status
+    elif isinstance(error, TooLargeError):
+        status = 413
+    elif isinstance(error, RequestValidationError):
+        detail = "; ".join(f"{problem['loc'][-1]}: {problem['msg']}" for problem in error.errors())
+    elif isinstance(error, sa.exc.SQLAlchemyError):
+        _log.warning("The database is away: %s", detail.partition("\n")[0])
+        status, detail = 503, "The database is away."
+    return JSONResponse({"detail": detail}, status, _HEADERS.get(status))
+
+
+def create_app(engine: sa.Engine, jobs: Jobs) -> FastAPI:
+    app = FastAPI(title="edge-mtmvis fine-tuner", version="1", redoc_url=None)
+    app.state.parts = Parts(engine, jobs, Intake(engine, jobs), FixedWindowRateLimiter(MemoryStorage()))
+    app.state.registry = metrics.registry_for(engine)
+    app.include_router(device)
+    app.include_router(operations)
+    app.add_middleware(metrics.Timed, registry=app.state.registry)
+    for kind in (InputError, RequestValidationError, sa.exc.OperationalError, sa.exc.TimeoutError):
+        app.add_exception_handler(kind, _explain)
+    return app

@@ -1,0 +1,64 @@
+"""The server's certificate: the user's, or one that it makes and keeps in the database."""
+
+import datetime
+from pathlib import Path
+
+import sqlalchemy as sa
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes, serialization
+from cryptography.hazmat.primitives.asymmetric import ec
+
+from edge_mtmvis.errors import InputError
+from edge_mtmvis.server.database import put, setting
+from edge_mtmvis.server.tables import settings
+
+_OWN, _PIN = "certificate", "fingerprint"
+_VALID = datetime.timedelta(days=30 * 365)
+
+
+def _make() -> str:
+    key, now = ec.generate_private_key(ec.SECP256R1()), datetime.datetime.now(datetime.UTC)
+    name = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, "edge-mtmvis")])
+    builder = x509.CertificateBuilder(
+        name, name, key.public_key(), x509.random_serial_number(), now - datetime.timedelta(1), now + _VALID
+    )
+    pem = serialization.Encoding.PEM
+    secret = key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
+    return (builder.sign(key, hashes.SHA256()).public_bytes(pem) + secret).decode()
+
+
+def _own(connection: sa.Connection) -> bytes:
+    pem = setting(connection, _OWN)
+    if pem is None:
+        put(connection, settings, name=_OWN, value=(pem := _make()))
+    return pem.encode()
+
+
+def _fingerprint(certificate: x509.Certificate) -> str:
+    return certificate.fingerprint(hashes.SHA256()).hex()
+
+
+def pinned_fingerprint(connection: sa.Connection) -> str | None:
+    """What a new device should pin. The transaction must be an exclusive one."""
+    served = setting(connection, _PIN)
+    if served is None:
+        return _fingerprint(x509.load_pem_x509_certificate(_own(connection)))
+    return served or None
+
+
+def choose_certificate(connection: sa.Connection, chain: Path | None, key: Path | None) -> tuple[bytes, str]:
+    """The certificate with its key as PEM, and its fingerprint. The transaction must be an exclusive one."""
+    pem = b"\n".join(path.read_bytes() for path in (chain, key) if path) if chain else _own(connection)
+    try:
+        certificate = x509.load_pem_x509_certificates(pem)[0]
+        if serialization.load_pem_private_key(pem, None).public_key() != certificate.public_key():
+            raise ValueError("the key is another certificate's")
+    except (ValueError, TypeError) as error:
+        reason = str(error).partition(". ")[0]
+        raise InputError(
+            f"--certificate and --key must be a PEM chain and its plain key: {reason}."
+        ) from None
+    # An authority's certificate is renewed every few months, which a pin would not survive.
+    self_signed = certificate.issuer == certificate.subject
+    put(connection, settings, name=_PIN, value=_fingerprint(certificate) * self_signed)
+    return pem, _fingerprint(certificate)
