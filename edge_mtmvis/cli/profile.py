@@ -57,7 +57,12 @@ def profile(
     ] = None,
     threads: Annotated[int, Option(min=1, help="For the engine.")] = 1,
     runs: Annotated[int, Option(min=1, help="Windows to time.")] = 2000,
+    paced_windows: Annotated[int, Option(min=0, help="Windows to time at the real pace; 0 for none.")] = 4,
     as_json: o.AsJson = False,
 ) -> None:
     """Measure latency, load time, memory and size."""
-    show(api.profile(bundles, engine=engine, threads=threads, runs=runs), as_json, profiled)
+    show(
+        api.profile(bundles, engine=engine, threads=threads, runs=runs, paced_windows=paced_windows),
+        as_json,
+        profiled,
+    )

@@ -29,9 +29,7 @@ def upload(
     units: o.FromGroup,
     bundle: o.BundlePath,
     server: o.Server,
-    data: Annotated[
-        list[Path] | None, Argument(metavar="DATA", help="With none, only what waits.")
-    ] = None,
+    data: Annotated[list[Path] | None, Argument(metavar="DATA", help="With none, only what waits.")] = None,
     wait: Annotated[bool, Option("--wait", help="Until the stages have been learned.")] = False,
     subject: Annotated[str | None, Option(help="Whose rows to take, if the data has several people.")] = None,
     force: Annotated[bool, Option("--force", help="Learn a stage that would be refused.")] = False,

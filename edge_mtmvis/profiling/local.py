@@ -19,6 +19,7 @@ from edge_mtmvis.profiling import probe
 from edge_mtmvis.runtime.engines import runnable
 
 DEFAULT_RUNS = 2000
+DEFAULT_PACED_WINDOWS = 4
 Folder = str | os.PathLike[str]
 
 
@@ -35,8 +36,10 @@ def hardware_name() -> str:
     return f"{processor}, {os.cpu_count()} cores, {platform.system()} {platform.machine()}"
 
 
-def _measure(bundle: Folder, engine: Format, threads: int, runs: int) -> probe.Measurement:
-    arguments = json.dumps([os.fspath(bundle), engine, threads, runs])
+def _measure(
+    bundle: Folder, engine: Format, threads: int, runs: int, paced_windows: int
+) -> probe.Measurement:
+    arguments = json.dumps([os.fspath(bundle), engine, threads, runs, paced_windows])
     done = subprocess.run(
         [sys.executable, "-P", "-m", probe.__name__, arguments], capture_output=True, text=True, check=False
     )
@@ -52,6 +55,7 @@ def profile(
     engine: Format | None = None,
     threads: int = 1,
     runs: int = DEFAULT_RUNS,
+    paced_windows: int = DEFAULT_PACED_WINDOWS,
 ) -> Profile:
     """Time each bundle on `engine`, or on every installed engine that it has a file for."""
     if runs < 1:
@@ -62,4 +66,4 @@ def profile(
         for folder in folders
         for kind in ([engine] if engine else runnable(Bundle.read(folder).files))
     ]
-    return Profile("local", hardware_name(), [_measure(*job, threads, runs) for job in jobs])
+    return Profile("local", hardware_name(), [_measure(*job, threads, runs, paced_windows) for job in jobs])

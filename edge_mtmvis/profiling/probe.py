@@ -9,14 +9,19 @@ import psutil
 
 from edge_mtmvis.bundle.manifest import Format
 from edge_mtmvis.errors import InputError
-from edge_mtmvis.profiling.timing import Latency, time_engine, time_stream
+from edge_mtmvis.profiling.timing import Latency, time_engine, time_paced, time_stream
 from edge_mtmvis.runtime.engines import engine_version
 from edge_mtmvis.runtime.recognizer import Recognizer
 
 
 @dataclass(frozen=True)
 class Measurement:
-    """`load_ms` includes importing the engine. `memory_mb` is the whole process, while streaming."""
+    """`load_ms` includes importing the engine. `memory_mb` is the whole process, while streaming.
+
+    `engine_alone` and `readings_to_label` are timed back to back. `paced` is readings to label when
+    each hop arrives at the real pace, and `cpu_s_per_hour` is the process's CPU time during that run,
+    scaled to an hour of sensing. Both are None if there were no paced windows.
+    """
 
     bundle: str
     engine: Format
@@ -28,15 +33,18 @@ class Measurement:
     memory_mb: float
     engine_alone: Latency
     readings_to_label: Latency
+    paced: Latency | None
+    cpu_s_per_hour: float | None
 
 
-def measure(bundle: str, engine: Format, threads: int, runs: int) -> Measurement:
+def measure(bundle: str, engine: Format, threads: int, runs: int, paced_windows: int) -> Measurement:
     start = time.perf_counter()
     recognizer = Recognizer.load(bundle, engine, threads)
     load_ms = (time.perf_counter() - start) * 1e3
     manifest = recognizer.manifest
     alone = time_engine(recognizer.classifier.engine, manifest.layout, runs)
     whole = time_stream(recognizer, runs)
+    paced, cpu_s_per_hour = time_paced(recognizer, paced_windows) if paced_windows else (None, None)
     return Measurement(
         bundle,
         engine,
@@ -48,6 +56,8 @@ def measure(bundle: str, engine: Format, threads: int, runs: int) -> Measurement
         round(psutil.Process().memory_info().rss / 1e6, 1),
         alone,
         whole,
+        paced,
+        cpu_s_per_hour,
     )
 
 
