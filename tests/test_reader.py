@@ -197,3 +197,17 @@ def test_data_that_gives_no_labelled_window_says_why(tmp_path):
         load_dataset(tmp_path / "slow.csv")
     with pytest.raises(InputError, match="`label` column"):
         load_dataset(motion.write(tmp_path / "bare.csv", motion.rows(seconds=5), without=["label"]))
+
+
+def test_a_window_has_a_label_a_routine_both_or_neither(tmp_path):
+    table = [
+        [*row[:-1], "walking" if row[4] % 20 < 10 else "", "Commute" if row[4] < 20 else ""]
+        for row in motion.rows(["walking"], seconds=40)
+    ]
+    header = (*motion.HEADER, "routine")
+    dataset = load_dataset(motion.write(tmp_path / "data.csv", table, header), keep_unlabelled=True)
+    assert dataset.routines == ("Commute",)
+    some = dataset.select(np.array([0, 9, 15, 17, 30]))
+    assert (some.label.tolist(), some.routine.tolist()) == ([0, -1, -1, 0, -1], [0, 0, -1, -1, -1])
+    bare = load_dataset(motion.write(tmp_path / "data.csv", table, header, ["label"]), keep_unlabelled=True)
+    assert (bare.labels, bare.routine.tolist()) == ((), dataset.routine.tolist())

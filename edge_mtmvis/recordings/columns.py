@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from edge_mtmvis.errors import InputError
 
-TEXT_COLUMNS = ("subject", "recording", "view", "sensor", "label", "unit")
+TEXT_COLUMNS = ("subject", "recording", "view", "sensor", "label", "routine", "unit")
 _MICROSECONDS = {"s": 1e6, "ms": 1e3, "us": 1.0, "µs": 1.0, "ns": 1e-3}
 _TIME = re.compile(r"(?:time|timestamp|datetime|date_time)(?:_(s|ms|us|ns))?")
 _CHANNEL = re.compile(r"(?:(.+)_)?([xyz])(?:_(g|mg|dps))?")

@@ -52,7 +52,7 @@ class Dataset:
     """A selection of windows. Selections share one `signal` array, so they cost no memory.
 
     Each array but `signal` has an entry for each selected window. `row` is its place in `signal`,
-    `index` its start in hops within its recording, and `label` may be `UNLABELLED`.
+    `index` its start in hops within its recording, and `label` and `routine` may each be `UNLABELLED`.
     """
 
     layout: Layout
@@ -66,12 +66,18 @@ class Dataset:
     recording: NDArray[np.int64]
     index: NDArray[np.int64]
     repairs: Repairs = field(default_factory=Repairs)
+    routines: tuple[str, ...] = ()
+    routine: NDArray[np.int64] = field(default_factory=lambda: np.empty(0, np.int64))
+
+    def __post_init__(self) -> None:
+        if not self.routines:
+            object.__setattr__(self, "routine", np.full(len(self.row), UNLABELLED))
 
     def __len__(self) -> int:
         return len(self.row)
 
     def select(self, which: slice | NDArray[np.bool_] | NDArray[np.int64]) -> "Dataset":
-        names = ("row", "present", "label", "subject", "recording", "index")
+        names = ("row", "present", "label", "subject", "recording", "index", "routine")
         return replace(self, **{name: getattr(self, name)[which] for name in names})
 
     def compacted(self) -> "Dataset":
@@ -151,6 +157,13 @@ def _spellings(counts: Counter[str], known: Sequence[str]) -> dict[str, str]:
     return {label: chosen[folded(label)] for label in counts}
 
 
+def _coded(names: list[str], known: Sequence[str] = ()) -> tuple[tuple[str, ...], NDArray[np.int64]]:
+    """The distinct names in order, and each one's place among them. An empty name is `UNLABELLED`."""
+    spelling = _spellings(Counter(filter(None, names)), known)
+    places = {name: place for place, name in enumerate(sorted(set(spelling.values())))}
+    return tuple(places), np.array([places[spelling[name]] if name else UNLABELLED for name in names])
+
+
 def cut_recordings(
     recordings: list[Recording],
     layout: Layout,
@@ -164,11 +177,14 @@ def cut_recordings(
     signal, repairs, cut_any = bytearray(), Repairs(), False
     present, index, recording_of = [], [], []
     label_of: list[str] = []
+    routine_of: list[str] = []
     subject_of: list[str] = []
     for number in range(len(recordings)):
         recording = recordings.pop()
         repairs.add(recording.repairs)
         tracks, origin_us = recording.bind(layout)
+        by_routine = {stream: track._replace(label=track.routine) for stream, track in tracks.items()}
+        routine_names = [*recording.routines, ""]
         for block in cut_windows(layout, tracks, origin_us):
             cut_any = True
             codes = label_windows(layout, tracks, origin_us, block.number)
@@ -178,6 +194,8 @@ def cut_recordings(
             index.append(block.number[keep])
             recording_of.append(np.full(keep.sum(), number))
             label_of += recording.label_names(codes[keep])
+            codes = label_windows(layout, by_routine, origin_us, block.number)
+            routine_of += [routine_names[code] for code in codes[keep].tolist()]
             subject_of += [recording.subject or UNNAMED_SUBJECT] * int(keep.sum())
     if not cut_any:
         raise InputError(too_short(source, layout.window_s))
@@ -186,22 +204,22 @@ def cut_recordings(
             f"{source} has no label that lasts a whole window of {layout.window_s:g} s. "
             "Name the activity of each row in a `label` column."
         )
-    spelling = _spellings(Counter(filter(None, label_of)), known_labels)
-    labels, subjects = sorted(set(spelling.values())), sorted(set(subject_of))
-    label_code = {label: labels.index(chosen) for label, chosen in spelling.items()}
+    labels, label = _coded(label_of, known_labels)
+    subjects = sorted(set(subject_of))
     subject_code = {subject: code for code, subject in enumerate(subjects)}
     return Dataset(
         layout,
-        tuple(labels),
+        labels,
         tuple(subjects),
         np.frombuffer(signal, np.float32).reshape(-1, len(layout.streams), 3, layout.window_samples),
         np.arange(len(label_of)),
         np.concatenate(present),
-        np.array([label_code.get(label, UNLABELLED) for label in label_of]),
+        label,
         np.array([subject_code[subject] for subject in subject_of]),
         np.concatenate(recording_of),
         np.concatenate(index),
         repairs,
+        *_coded(routine_of),
     )
 
 
@@ -229,10 +247,11 @@ def load_dataset(
     view_by: ViewBy = "position",
     units: Units | None = None,
     progress: Progress = silent,
+    keep_unlabelled: bool = False,
 ) -> Dataset:
-    """Read DATA and cut its labelled windows in a layout chosen for it."""
+    """Read DATA and cut its labelled windows, or all of them, in a layout chosen for it."""
     recordings = read_all(data, units, progress)
-    dataset = cut_recordings(recordings, choose_layout(recordings, window_s, view_by))
+    dataset = cut_recordings(recordings, choose_layout(recordings, window_s, view_by), (), keep_unlabelled)
     # A stream that no labelled window has would feed the model through weights that never learned.
     seen = dataset.present.any(axis=0)
     if seen.all():

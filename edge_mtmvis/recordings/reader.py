@@ -27,7 +27,7 @@ _MAX_RATE_HZ = 8000
 
 @dataclass
 class Recording:
-    """Streams on one clock. A track's label codes index `labels`."""
+    """Streams on one clock. A track's codes index `labels` and `routines`."""
 
     subject: str
     name: str
@@ -35,6 +35,7 @@ class Recording:
     tracks: dict[StreamKey, Track] = field(default_factory=dict)
     labels: list[str] = field(default_factory=list)
     repairs: Repairs = field(default_factory=Repairs)
+    routines: list[str] = field(default_factory=list)
 
     def bind(self, layout: Layout) -> tuple[dict[int, Track], float]:
         """The tracks that a model takes, by their place in its input, and their first timestamp."""
@@ -56,6 +57,7 @@ class _Pending:
     streams: set[StreamKey] = field(default_factory=set)
     stated: set[StreamKey] = field(default_factory=set)
     codes: dict[str, int] = field(default_factory=dict)
+    routine_codes: dict[str, int] = field(default_factory=dict)
     parts: defaultdict[StreamKey, list[Track]] = field(default_factory=lambda: defaultdict(list))
 
     def add(self, group: Group, channels: Channels, track: Track, units: Units) -> None:
@@ -76,10 +78,9 @@ class _Pending:
                 track = track._replace(xyz=track.xyz * np.float32(scale_of(key[1], unit)))
             except InputError as error:
                 raise InputError(f"{recording.source}: {error}") from None
-        code = self.codes.setdefault(folded(group.label), len(self.codes)) if group.label else UNLABELLED
-        if code == len(recording.labels):
-            recording.labels.append(group.label)
-        self.parts[key].append(track._replace(label=np.full(len(track.time_us), code, np.int32)))
+        label = np.full(len(track.time_us), _code(group.label, self.codes, recording.labels), np.int32)
+        routine = np.full_like(label, _code(group.routine, self.routine_codes, recording.routines))
+        self.parts[key].append(track._replace(label=label, routine=routine))
 
     def finish(self) -> Recording:
         """Hand over the readings, and keep none of them."""
@@ -106,6 +107,13 @@ class _Pending:
             if reason := implausible(key[1], track.xyz, key in self.stated):
                 raise InputError(f"{where}: {reason}")
         return recording
+
+
+def _code(name: str, codes: dict[str, int], names: list[str]) -> int:
+    code = codes.setdefault(folded(name), len(codes)) if name else UNLABELLED
+    if code == len(names):
+        names.append(name)
+    return code
 
 
 def _stream(group: Group, channels: Channels) -> StreamKey:

@@ -38,6 +38,7 @@ class Group(NamedTuple):
     view: str
     sensor: str
     label: str
+    routine: str
     unit: str
 
 

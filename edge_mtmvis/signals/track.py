@@ -11,7 +11,7 @@ MAX_READING = 1e6
 
 
 class Track(NamedTuple):
-    """Readings as `time_us` [N] and `xyz` [3, N], with a code for each one's label if known.
+    """Readings as `time_us` [N] and `xyz` [3, N], with codes for each one's label and routine if known.
 
     Times are whole microseconds held in float64, which is exact for Unix time, so moving a
     recording's clock changes no window.
@@ -20,10 +20,12 @@ class Track(NamedTuple):
     time_us: NDArray[np.float64]
     xyz: NDArray[np.float32]
     label: NDArray[np.int32] | None = None
+    routine: NDArray[np.int32] | None = None
 
     def take(self, index: slice | NDArray[np.intp] | NDArray[np.bool_]) -> "Track":
         label = None if self.label is None else self.label[index]
-        return Track(self.time_us[index], self.xyz[:, index], label)
+        routine = None if self.routine is None else self.routine[index]
+        return Track(self.time_us[index], self.xyz[:, index], label, routine)
 
 
 @dataclass
@@ -55,10 +57,12 @@ def join(tracks: list[Track]) -> Track:
     if len(tracks) == 1:
         return tracks[0]
     labels = [track.label for track in tracks if track.label is not None]
+    routines = [track.routine for track in tracks if track.routine is not None]
     return Track(
         np.concatenate([track.time_us for track in tracks]),
         np.concatenate([track.xyz for track in tracks], axis=1),
         np.concatenate(labels) if labels else None,
+        np.concatenate(routines) if routines else None,
     )
 
 
