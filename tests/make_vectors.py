@@ -95,9 +95,7 @@ def label_cases():
         ("unknown comes and goes", [0, 1, 2, 3, 4], [a] * 5, [1, 2.5, 5, 1, 1]),
     ):
         smoother = Smoother(labels, smoothing, threshold)
-        steps = [
-            smoother.step(*step) for step in zip(numbers, np.float32(probabilities), unknown, strict=True)
-        ]
+        steps = [smoother.step(*step) for step in zip(numbers, probabilities, unknown, strict=True)]
         yield {
             "name": name,
             "labels": labels,

@@ -106,7 +106,7 @@ def test_windows_to_outputs(kind):
 @each(LABELS)
 def test_outputs_to_labels(case):
     smoother = Smoother(case["labels"], case["smoothing"], case["unknown_threshold"])
-    inputs = zip(case["numbers"], np.float32(case["probabilities"]), case["unknown"], strict=True)
+    inputs = zip(case["numbers"], case["probabilities"], case["unknown"], strict=True)
     labels, confidences = zip(*(smoother.step(*step) for step in inputs), strict=True)
     assert list(labels) == case["label"]
     assert confidences == pytest.approx(case["confidence"], abs=1e-5)

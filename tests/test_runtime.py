@@ -95,6 +95,27 @@ def test_a_stream_counts_what_it_repairs(recognizer):
     assert (stream.repairs.invalid, stream.repairs.repeated, stream.repairs.late) == (1, 1, 1)
 
 
+@given(chunk=st.sampled_from([1, 5, 25]), faults=st.lists(st.tuples(st.integers(60, 380), st.integers(0, 3))))
+def test_faults_within_a_steady_stream_are_repaired_as_in_a_file(recognizer, folder, chunk, faults):
+    time_s, xyz = readings_of("walking", seconds=20, jitter=0.5)[STREAMS[2]]
+    for row, fault in dict(faults).items():
+        if fault == 0:
+            xyz[row, 1] = np.nan if row % 2 else 1e9
+        elif fault == 1:
+            time_s[row], xyz[row] = time_s[row - 1], xyz[row - 1]
+        elif fault == 2 and chunk > 1 and row % chunk:
+            time_s[[row - 1, row]], xyz[[row - 1, row]] = time_s[[row, row - 1]], xyz[[row, row - 1]]
+    time_s += 1.7e9
+    table = [[*STREAMS[2], t, *v] for t, v in zip(time_s, xyz, strict=True)]
+    batch = recognizer.predict(motion.write(folder / "faulty.csv", table, motion.HEADER[2:-1]))
+    stream, reused, live = recognizer.stream(["watch"]), np.empty((chunk, 3), np.float32), []
+    for low in range(0, 400, chunk):
+        reused[:] = xyz[low : low + chunk]
+        live += stream.push("acc", time_s[low : low + chunk], reused)
+    live += stream.flush()
+    np.testing.assert_allclose([p.probabilities for p in live], [p.probabilities for p in batch], atol=1e-4)
+
+
 def test_a_stream_keeps_constant_memory_while_a_view_is_silent(recognizer):
     stream, xyz, used = recognizer.stream(), motion.motion("walking", np.arange(200) / 20), []
     tracemalloc.start()
@@ -170,7 +191,7 @@ def edit(name, change):
 DAMAGE = {
     "no manifest.json": lambda bundle: (bundle / "manifest.json").unlink(),
     "not JSON": edit("manifest.json", lambda text: text[:200]),
-    "newer": edit("manifest.json", lambda text: text.replace(b'"format_version": 1', b'"format_version": 2')),
+    "newer": edit("manifest.json", lambda text: text.replace(b'"format_version": 1', b'"format_version": 3')),
     "rate_hz": edit("manifest.json", lambda text: text.replace(b'"rate_hz"', b'"rate"')),
     "was edited": edit("manifest.json", lambda text: text.replace(b"jogging", b"jumping")),
     "model.onnx is damaged": edit("model.onnx", lambda content: content[:-1]),

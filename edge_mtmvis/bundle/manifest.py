@@ -15,7 +15,8 @@ from edge_mtmvis.errors import BundleError, InputError
 from edge_mtmvis.signals.layout import Layout, StreamSpec, ViewBy
 from edge_mtmvis.signals.units import unit_of
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+"""The newest. Only a bundle with a state needs it, so older runtimes still load the others."""
 Format = Literal["onnx", "tflite"]
 Precision = Literal["fp32", "fp16", "int8"]
 Sha256 = Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
@@ -47,19 +48,22 @@ class SelfCheck(_Strict):
 
     probabilities: list[float]
     unknown: float
+    routine: list[float] = []
     tolerance: float = Field(gt=0)
 
 
 class Manifest(_Strict):
     """The manifest of an edge-mtmvis bundle."""
 
-    format_version: Literal[1] = 1
+    format_version: Literal[1, 2] = 1
     checksum: Sha256 = Field(_UNSIGNED, description="Of this file; see export/README.md.")
     network: str
     precision: Precision
     subject: str | None = Field(description="Whose model this is; null for the general one.")
     version: int | None = Field(None, description="The fine-tuner's count; null if `export` wrote it.")
     labels: list[str] = Field(min_length=1, description="In the order of `probabilities`.")
+    routines: list[str] = Field([], description="In the order of `routine`. Only in format version 2.")
+    state_size: int = Field(0, ge=0, description="Only in format version 2.")
     views: list[str]
     view_by: ViewBy
     streams: list[StreamEntry] = Field(min_length=1, description="In the order of `windows`.")
@@ -83,6 +87,8 @@ class Manifest(_Strict):
             raise ValueError("views are not those of the streams")
         if len(self.self_check.probabilities) != len(self.labels):
             raise ValueError("the self-check does not have a probability for each label")
+        if len(self.self_check.routine) != len(self.routines):
+            raise ValueError("the self-check does not have a probability for each routine")
         return self
 
     def signed(self) -> Self:

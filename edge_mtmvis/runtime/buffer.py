@@ -3,11 +3,12 @@
 import math
 
 import numpy as np
+from numpy.typing import NDArray
 
 from edge_mtmvis.errors import InputError
 from edge_mtmvis.signals.layout import Layout
 from edge_mtmvis.signals.resample import MARGIN_SAMPLES, oversampling
-from edge_mtmvis.signals.track import Repairs, Track, join, put_in_order
+from edge_mtmvis.signals.track import Repairs, Track, drop_invalid, join, put_in_order
 from edge_mtmvis.signals.units import implausible, scale_of
 
 _CLOCK_RESET_US = 60e6
@@ -15,33 +16,54 @@ _PROBE_READINGS = 8
 _EMPTY = Track(np.empty(0), np.empty((3, 0), np.float32))
 
 
+def _as_track(times: list[NDArray[np.float64]], values: list[NDArray[np.float32]]) -> Track:
+    return Track(np.rint(np.concatenate(times) * 1e6), np.concatenate(values).T)
+
+
 class Buffer:
-    """Keeps what the coming windows need, in order and in the model's unit."""
+    """Keeps what the coming windows need, in the model's unit.
+
+    `times` and `values` are chunks of readings. The first is in order; the others are as they came.
+    A chunk that starts after `last_s` may be appended with no check, and `settle` checks it later.
+    `lag_s` is how far past its end the last window needed readings, for its filter.
+    """
 
     def __init__(self, layout: Layout, stream: int, unit: str | None) -> None:
         self._layout, self._spec = layout, layout.streams[stream]
-        self._scale = np.float32(scale_of(self._spec.sensor, unit)) if unit else None
+        self.scale = np.float32(scale_of(self._spec.sensor, unit)) if unit else None
         self._probe: Track | None = _EMPTY
-        self._horizon_us = -math.inf
-        self.track = _EMPTY
+        self.lag_s = 0.0
+        self._keep(_EMPTY, -math.inf)
 
-    def add(self, readings: Track, repairs: Repairs) -> None:
-        """Merge valid readings, which may be in any order."""
-        if self._scale is not None:
-            readings = readings._replace(xyz=readings.xyz * self._scale)
+    def _keep(self, track: Track, horizon_us: float) -> None:
+        self.track, self.times, self.values = track, [track.time_us / 1e6], [track.xyz.T]
+        trusted = self._probe is None and len(track.time_us)
+        self.last_s = max(float(track.time_us[-1]), horizon_us) / 1e6 if trusted else math.inf
+
+    def settle(self, horizon_us: float, repairs: Repairs) -> float:
+        """Merge the chunks into `track`, and return the earliest valid time among the new ones.
+
+        Readings from before the horizon are too late for any window.
+        """
+        chunks = self.times[1:], self.values[1:]
+        self._keep(_as_track(self.times[:1], self.values[:1]), horizon_us)
+        readings = drop_invalid(_as_track(*chunks), repairs) if chunks[0] else _EMPTY
+        if not len(readings.time_us):
+            return math.nan
         if self._probe is not None:
             self._check_start(put_in_order(join([self._probe, readings]), Repairs()))
-        if readings.time_us.min() < self._horizon_us:
+        if (earliest_us := float(readings.time_us.min())) < horizon_us:
             held = self.track.time_us
             if len(held) and readings.time_us.max() < held[-1] - _CLOCK_RESET_US:
                 raise InputError(
                     f"The clock of {self._spec} went back by over a minute. "
                     "Call flush() to start again on the new clock."
                 )
-            late = readings.time_us < self._horizon_us
+            late = readings.time_us < horizon_us
             repairs.late += int(late.sum())
             readings = readings.take(~late)
-        self.track = put_in_order(join([self.track, readings]), repairs)
+        self._keep(put_in_order(join([self.track, readings]), repairs), horizon_us)
+        return earliest_us
 
     def _check_start(self, probe: Track) -> None:
         """Refuse a wrong unit of time or of value, once there is half a window to judge by."""
@@ -55,7 +77,7 @@ class Buffer:
                 f"Readings of {self._spec} are {step_s:g} s apart, and the model needs about "
                 f"{self._layout.rate_hz:g} a second. Give the times in seconds."
             )
-        if reason := implausible(self._spec.sensor, probe.xyz, self._scale is not None):
+        if reason := implausible(self._spec.sensor, probe.xyz, self.scale is not None):
             raise InputError(f"{reason} In Python, that option is units=Units(...).")
         self._probe = None
 
@@ -75,8 +97,7 @@ class Buffer:
                 return settled + int(filtered.argmax())
         return count
 
-    def forget_before(self, start_us: float) -> None:
-        """Drop all that a window from `start_us` does not use."""
-        self._horizon_us = start_us - MARGIN_SAMPLES * self._layout.period_us
-        keep = max(int(self.track.time_us.searchsorted(self._horizon_us)) - 1, 0)
-        self.track = self.track.take(slice(keep, None))
+    def forget_before(self, horizon_us: float) -> None:
+        """Drop all settled readings before the horizon but the last."""
+        keep = max(int(self.track.time_us.searchsorted(horizon_us)) - 1, 0)
+        self._keep(self.track.take(slice(keep, None)), horizon_us)

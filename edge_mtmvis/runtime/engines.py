@@ -3,11 +3,11 @@
 import importlib
 import importlib.util
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,9 +17,10 @@ from edge_mtmvis.errors import InputError
 
 Array = NDArray[np.float32]
 Outputs = list[Array]
-Run = Callable[[Array, Array], Outputs]
-INPUTS = ("windows", "present")
+INPUTS = ("windows", "present", "state")
+"""Only an `aroma` graph has a state."""
 OUTPUTS = ("probabilities", "unknown")
+ROUTINE_OUTPUTS = (*OUTPUTS, "routine", "next_state")
 
 _MODULES: dict[Format, tuple[str, ...]] = {
     "tflite": ("ai_edge_litert", "tflite_runtime"),
@@ -27,6 +28,11 @@ _MODULES: dict[Format, tuple[str, ...]] = {
 }
 """The modules that run each format. The fastest format and the preferred module come first."""
 _BATCH = 16
+
+
+class Run(Protocol):
+    def __call__(self, values: Array, present: Array, state: Array | None = None) -> Outputs:
+        """With no `state`, a graph that has one starts from zeros."""
 
 
 def _module(kind: Format) -> str | None:
@@ -75,11 +81,13 @@ def _onnx(model: bytes, outputs: Sequence[str], threads: int, batch: int) -> Run
     for name, buffer in buffers.items():
         bind = binding.bind_ortvalue_input if name in INPUTS else binding.bind_ortvalue_output
         bind(name, onnxruntime.OrtValue.ortvalue_from_numpy(buffer))
-    first, second = INPUTS
+    first, second, third = INPUTS
 
-    def run(values: Array, present: Array) -> Outputs:
+    def run(values: Array, present: Array, state: Array | None = None) -> Outputs:
         # The binding does not keep its memory alive, so this function holds all of `buffers`.
         buffers[first][...], buffers[second][...] = values, present
+        if third in buffers:
+            buffers[third][...] = 0 if state is None else state
         session.run_with_iobinding(binding)
         return [buffers[name].copy() for name in outputs]
 
@@ -91,16 +99,21 @@ def _tflite(model: bytes, outputs: Sequence[str], threads: int, batch: int) -> R
     interpreter = module.Interpreter(model_content=model, num_threads=threads)
     details = interpreter.get_input_details() + interpreter.get_output_details()
     ports = {port["name"]: port for port in details}
+    shapes = {
+        int(ports[name]["index"]): [batch, *ports[name]["shape"][1:]] for name in INPUTS if name in ports
+    }
     if batch != 1:
-        for name in INPUTS:
-            interpreter.resize_tensor_input(ports[name]["index"], [batch, *ports[name]["shape"][1:]])
+        for index, shape in shapes.items():
+            interpreter.resize_tensor_input(index, shape)
     interpreter.allocate_tensors()
-    first, second, *results = (int(ports[name]["index"]) for name in (*INPUTS, *outputs))
+    (first, second, *stateful), results = shapes, [int(ports[name]["index"]) for name in outputs]
     put, invoke, fetch = interpreter.set_tensor, interpreter.invoke, interpreter.get_tensor
 
-    def run(values: Array, present: Array) -> Outputs:
+    def run(values: Array, present: Array, state: Array | None = None) -> Outputs:
         put(first, values)
         put(second, present)
+        for third in stateful:
+            put(third, np.zeros(shapes[third], np.float32) if state is None else state)
         invoke()
         return [*map(fetch, results)]
 
@@ -130,13 +143,12 @@ class Engine:
     def _run_batch(self) -> Run:
         return self._plan(_BATCH)
 
-    def run(self, values: Array, present: NDArray[Any]) -> Outputs:
+    def run(self, values: Array, present: NDArray[Any], *state: Array) -> Outputs:
         """Run one or more windows. Each array's first axis is the window."""
-        count, present = len(values), present.astype(np.float32)
+        count, inputs = len(values), (values, present.astype(np.float32), *state)
         if count == 1:
-            return self.run_one(values, present)
+            return self.run_one(*inputs)
         whole = count - count % _BATCH
-        batches = (slice(i, i + _BATCH) for i in range(0, whole, _BATCH))
-        parts = [self._run_batch(values[rows], present[rows]) for rows in batches]
-        parts += [self.run_one(values[i : i + 1], present[i : i + 1]) for i in range(whole, count)]
+        parts = [self._run_batch(*(x[i : i + _BATCH] for x in inputs)) for i in range(0, whole, _BATCH)]
+        parts += [self.run_one(*(x[i : i + 1] for x in inputs)) for i in range(whole, count)]
         return [np.concatenate(output) for output in zip(*parts, strict=True)]

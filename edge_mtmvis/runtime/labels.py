@@ -13,7 +13,8 @@ class Prediction(NamedTuple):
     """One window's answer.
 
     `best`, `probabilities` and `unknown` come from this window alone. `label` is smoothed over the
-    past, or is "unknown"; `confidence` is the smoothed probability of the top activity.
+    past, or is "unknown"; `confidence` is the smoothed probability of the top activity. `routine` is
+    empty unless the model is an `aroma` one.
     """
 
     start_s: float
@@ -26,25 +27,31 @@ class Prediction(NamedTuple):
     subject: str = ""
     recording: str = ""
     true_label: str = ""
+    routine: str = ""
 
 
 class Smoother:
-    """An exponential average of the outputs, which starts afresh after a skipped window."""
+    """An exponential average of the outputs, which starts afresh after a skipped window.
+
+    It is all that a recording carries from window to window, so it also holds an `aroma` model's `state`.
+    """
 
     def __init__(self, labels: Sequence[str], smoothing: float, unknown_threshold: float) -> None:
         self._labels = labels
         self._smoothing = smoothing
         self._threshold = unknown_threshold
-        self._follows = -1
-        self._probabilities = np.zeros(len(labels), np.float32)
+        self._probabilities: list[float] = []
         self._unknown = 0.0
+        self.follows = -1
+        self.state: NDArray[np.float32] | None = None
 
-    def step(self, index: int, probabilities: NDArray[np.float32], unknown: float) -> tuple[str, float]:
-        """Take window `index`, and return its label and confidence."""
-        past = self._smoothing if index == self._follows else 0.0
-        self._follows = index + 1
-        self._probabilities = probabilities + past * (self._probabilities - probabilities)
-        self._unknown = unknown + past * (self._unknown - unknown)
-        top = int(self._probabilities.argmax())
-        label = UNKNOWN if self._unknown > self._threshold else self._labels[top]
-        return label, float(self._probabilities[top])
+    def step(self, index: int, probabilities: list[float], unknown: float) -> tuple[str, float]:
+        """Take window `index`, and return its label and confidence. For so few values, lists beat NumPy."""
+        if index == self.follows:
+            past = self._smoothing
+            probabilities = [p + past * (old - p) for p, old in zip(probabilities, self._probabilities)]  # noqa: B905
+            unknown += past * (self._unknown - unknown)
+        self.follows, self._probabilities, self._unknown = index + 1, probabilities, unknown
+        confidence = max(probabilities)
+        label = UNKNOWN if unknown > self._threshold else self._labels[probabilities.index(confidence)]
+        return label, float(confidence)

@@ -14,23 +14,14 @@ from edge_mtmvis.runtime.classifier import Classifier
 from edge_mtmvis.runtime.labels import Prediction
 from edge_mtmvis.signals.layout import UNNAMED_VIEW, Layout
 from edge_mtmvis.signals.resample import MARGIN_SAMPLES
-from edge_mtmvis.signals.track import Repairs, Track, drop_invalid
+from edge_mtmvis.signals.steady import SteadyCutter
+from edge_mtmvis.signals.track import Repairs
 from edge_mtmvis.signals.units import Units
 from edge_mtmvis.signals.windows import cut_windows
 
 DEFAULT_WAIT_S = 2.0
-
-
-def _as_track(time_s: ArrayLike, xyz: ArrayLike) -> Track:
-    try:
-        times, values = np.asarray(time_s, np.float64), np.asarray(xyz, np.float32)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"Readings must be numbers: {error}") from None
-    if times.ndim > 1 or (values.shape != (*times.shape, 3) and (times.size or values.size)):
-        raise InputError(
-            f"Expected time_s [N] and xyz [N, 3], or one of each; got {times.shape} and {values.shape}."
-        )
-    return Track(np.rint(times.reshape(-1) * 1e6), values.reshape(-1, 3).T)
+_ONE_BY_ONE_HOPS = 4
+"""With more windows than this at hand, they are cut as a batch."""
 
 
 def _view_name(layout: Layout, view: str) -> str:
@@ -42,8 +33,10 @@ class Stream:
     """Gives the predictions of `Recognizer.predict`, however the readings are chunked.
 
     A window is answered once every stream has reached its end. A stream that is still behind when a
-    chunk starts `wait_s` after that end counts as absent from it. `repairs` counts the readings that
-    were dropped or sorted.
+    chunk starts `wait_s` after that end counts as absent from it.
+
+    Most pushes only store their readings, and most windows go through `SteadyCutter`. Anything else, such
+    as a start, a gap or a reading out of order, is handled with care by `_advance`.
     """
 
     def __init__(
@@ -61,18 +54,43 @@ class Stream:
         longest_gap_s = max(stream.max_gap_s for stream in layout.streams)
         self._wait_us = max(wait_s * 1e6, longest_gap_s * 1e6 + MARGIN_SAMPLES * layout.period_us)
         self._span_us = (layout.window_samples - 1) * layout.period_us
-        self.repairs = Repairs()
+        self._margin_us = MARGIN_SAMPLES * layout.period_us
+        self._streams = [index for index, stream in enumerate(layout.streams) if stream.view in self._views]
+        self._cutter = SteadyCutter(layout, self._streams)
+        self._signal = np.zeros((1, len(layout.streams), 3, layout.window_samples), np.float32)
+        self._present = np.zeros(self._signal.shape[:2], np.float32)
+        self._present[0, self._streams] = 1
+        self._rows = slice(None) if self._present.all() else np.array(self._streams)
+        self._repairs = Repairs()
         self._start_afresh()
 
     def _start_afresh(self) -> None:
-        self._buffers = {
-            index: Buffer(self._layout, index, self._units.of(stream.sensor))
-            for index, stream in enumerate(self._layout.streams)
-            if stream.view in self._views
-        }
+        streams = self._layout.streams
+        self._buffers = {i: Buffer(self._layout, i, self._units.of(streams[i].sensor)) for i in self._streams}
+        self._named: dict[tuple[str | None, str], Buffer] = {}
         self._smoother = self._classifier.smoother()
-        self._origin_us = math.inf
-        self._next = 0
+        self._origin_us, self._filtered = math.inf, tuple[bool, ...]()
+        self._move_to(0)
+
+    def _move_to(self, number: int) -> None:
+        """Make that window the next, and note what it waits for."""
+        start_us = self._origin_us + number * self._layout.hop_us
+        self._next, self._horizon_us = number, start_us - self._margin_us if number else -math.inf
+        self._due_s = due_s = (start_us + self._span_us - 0.5) / 1e6
+        self._overdue_s = due_s + self._wait_us / 1e6
+        self._behind = {
+            b for b in self._buffers.values() if b.last_s < due_s + b.lag_s or b.last_s == math.inf
+        }
+
+    @property
+    def repairs(self) -> Repairs:
+        """Counts of the readings that were dropped or sorted."""
+        self._settle()
+        return self._repairs
+
+    def _settle(self) -> None:
+        for buffer in self._buffers.values():
+            buffer.settle(self._horizon_us, self._repairs)
 
     def _buffer(self, view: str | None, sensor: str) -> Buffer:
         if view is None and len(self._views) == 1:
@@ -92,40 +110,102 @@ class Stream:
 
         All streams must be on one clock. `view` may be left out if there is only one.
         """
-        buffer = self._buffer(view, sensor)
-        readings = drop_invalid(_as_track(time_s, xyz), self.repairs)
-        if not len(readings.time_us):
+        buffer = self._named.get((view, sensor))
+        if buffer is None:
+            buffer = self._named[view, sensor] = self._buffer(view, sensor)
+        try:
+            times, values = np.array(time_s, np.float64), np.array(xyz, np.float32)
+        except (TypeError, ValueError) as error:
+            raise InputError(f"Readings must be numbers: {error}") from None
+        if times.ndim == 0 and values.shape == (3,):
+            times, values = times[None], values[None]
+        elif times.ndim != 1 or values.shape != (len(times), 3) or not len(times):
+            if times.size or values.size:
+                shapes = f"{times.shape} and {values.shape}"
+                raise InputError(f"Expected time_s [N] and xyz [N, 3], or one of each; got {shapes}.")
             return []
-        buffer.add(readings, self.repairs)
-        now_us, hop_us = float(readings.time_us.min()), self._layout.hop_us
+        if buffer.scale is not None:
+            values *= buffer.scale
+        first_s, last_s = times.item(0), times.item(-1)
+        follows = buffer.last_s < first_s <= last_s < math.inf
+        if not follows:
+            buffer.settle(self._horizon_us, self._repairs)
+        buffer.times.append(times)
+        buffer.values.append(values)
+        if not follows:
+            return self._advance(buffer.settle(self._horizon_us, self._repairs))
+        buffer.last_s = last_s
+        if last_s >= self._due_s + buffer.lag_s:
+            self._behind.discard(buffer)
+        if self._behind:
+            return [] if first_s <= self._overdue_s else self._advance(round(first_s * 1e6))
+        predictions = []
+        if (last_s - self._due_s) * 1e6 < _ONE_BY_ONE_HOPS * self._layout.hop_us:
+            while not self._behind and (prediction := self._steady()):
+                predictions.append(prediction)
+        return predictions if self._behind else predictions + self._advance(round(first_s * 1e6))
+
+    def _steady(self) -> Prediction | None:
+        """Answer the next window, if every stream covers it and nothing needs repair."""
+        buffers, times, values, lengths = self._buffers.values(), [], [], []
+        for buffer in buffers:
+            times += buffer.times
+            values += buffer.values
+            lengths.append(sum(map(len, buffer.times)))
+        time_s, xyz = np.concatenate(times), np.concatenate(values)
+        cut = self._cutter.cut(time_s, xyz, lengths, self._origin_us, self._next)
+        if cut is None:
+            return None
+        if cut.filtered != self._filtered:
+            self._filtered = cut.filtered
+            for buffer, filtered in zip(buffers, cut.filtered, strict=True):
+                buffer.lag_s = filtered * self._margin_us / 1e6
+            self._move_to(self._next)
+            if self._behind:
+                return None
+        for buffer, rows in zip(buffers, cut.needed, strict=True):
+            buffer.times, buffer.values = [time_s[rows]], [xyz[rows]]
+        self._signal[0, self._rows] = cut.signal
+        number = self._next
+        self._move_to(number + 1)
+        return self._model().step(number, self._signal, self._present, self._smoother, self._origin_us / 1e6)
+
+    def _advance(self, now_us: float) -> list[Prediction]:
+        """Answer every window that is complete, or overdue at the start of the latest chunk."""
+        if math.isnan(now_us):
+            return []
+        self._settle()
         if not self._next:
-            self._origin_us = min(self._origin_us, now_us)
-        stop = sys.maxsize
-        for other in reversed(self._buffers.values()):
-            stop = min(stop, other.complete(self._origin_us))
-            if stop <= self._next:
-                break
-        overdue = math.ceil((now_us - self._wait_us - self._span_us - self._origin_us) / hop_us)
-        stop = max(stop, overdue)
-        if stop <= self._next:
+            starts = (
+                start for buffer in self._buffers.values() for start in buffer.track.time_us[:1].tolist()
+            )
+            self._origin_us = min(starts, default=math.inf)
+        if self._origin_us == math.inf:
             return []
-        predictions = self._answer(stop)
-        self._next = stop
-        for other in self._buffers.values():
-            other.forget_before(self._origin_us + stop * hop_us)
+        stop = min(buffer.complete(self._origin_us) for buffer in self._buffers.values())
+        overdue = math.ceil((now_us - self._wait_us - self._span_us - self._origin_us) / self._layout.hop_us)
+        stop = max(stop, overdue, self._next)
+        predictions = self._answer(stop) if stop > self._next else []
+        self._move_to(stop)
+        for buffer in self._buffers.values():
+            buffer.forget_before(self._horizon_us)
         return predictions
 
     def flush(self) -> list[Prediction]:
         """Answer the windows that were still waiting, and start again as a new recording."""
+        self._settle()
         predictions = self._answer(sys.maxsize)
         self._start_afresh()
         return predictions
 
-    def _answer(self, stop: int) -> list[Prediction]:
+    def _model(self) -> Classifier:
         if (classifier := self._current()) is not self._classifier:
             self._classifier, self._smoother = classifier, classifier.smoother()
-        tracks = {index: buffer.track for index, buffer in self._buffers.items()}
+        return classifier
+
+    def _answer(self, stop: int) -> list[Prediction]:
+        classifier, tracks = self._model(), {index: buffer.track for index, buffer in self._buffers.items()}
         predictions: list[Prediction] = []
         for windows in cut_windows(self._layout, tracks, self._origin_us, self._next, stop):
-            predictions += self._classifier.predictions(windows, self._smoother, self._origin_us / 1e6)
+            predictions += classifier.predictions(windows, self._smoother, self._origin_us / 1e6)
         return predictions

@@ -1,9 +1,9 @@
 """Readings at any rate to samples at the model's rate, without aliasing."""
 
-from functools import cache
+from functools import cache, lru_cache
+from typing import Any
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from edge_mtmvis.signals.layout import Layout
@@ -13,29 +13,76 @@ MARGIN_SAMPLES = 10
 """How far the low-pass filter reaches on each side, in samples at the model's rate."""
 _CUTOFF = 0.42
 _MAX_FACTOR = 256
+_BLOCK_SAMPLES = 32
+_SMALL_MATRIX = 1 << 17
+
+
+@lru_cache(maxsize=1024)
+def oversampling_of(readings: int, samples: int) -> int:
+    """How many times denser than a window's samples its readings are, rounded up.
+
+    Up to a tenth denser counts as 1. Each window decides from its own readings, so a stream and a
+    batch agree however the readings were chunked.
+    """
+    return min(max((10 * readings + 9 * samples - 1) // (10 * samples), 1), _MAX_FACTOR)
 
 
 def oversampling(
     layout: Layout, time_us: NDArray[np.float64], start_us: NDArray[np.float64]
 ) -> NDArray[np.int64]:
-    """For each window, how many times denser than the model's rate its readings are, rounded up.
-
-    Up to a tenth denser counts as 1. Each window decides from its own readings, so a stream and a
-    batch agree however the readings were chunked.
-    """
+    """`oversampling_of` for each window."""
     samples = layout.window_samples
     last_us = start_us + (samples - 1) * layout.period_us
-    count = time_us.searchsorted(last_us, "right") - time_us.searchsorted(start_us)
-    factor: NDArray[np.int64] = (10 * count + 9 * samples - 1) // (10 * samples)
-    return np.minimum(np.maximum(factor, 1), _MAX_FACTOR)
+    counts = time_us.searchsorted(last_us, "right") - time_us.searchsorted(start_us)
+    return np.array([oversampling_of(count, samples) for count in counts.tolist()], np.int64)
+
+
+def fine_grid(period_us: float, first: int, count: int, factor: int) -> NDArray[np.float64]:
+    """The times that samples `first` to `first + count` are filtered from."""
+    margin = MARGIN_SAMPLES if factor > 1 else 0
+    steps = np.arange((first - margin) * factor, (first + count - 1 + margin) * factor + 1, dtype=np.float64)
+    return steps * (period_us / factor)
+
+
+def interpolate(
+    grid_us: NDArray[np.float64], time_us: NDArray[np.float64], xyz: NDArray[Any]
+) -> NDArray[np.float32]:
+    fine = np.empty((3, len(grid_us)), np.float32)
+    for axis in range(3):
+        fine[axis] = np.interp(grid_us, time_us, xyz[axis])
+    return fine
 
 
 @cache
-def _low_pass(factor: int) -> NDArray[np.float32]:
+def _kernel(factor: int) -> NDArray[np.float32]:
     """A Hamming-windowed sinc that stops everything above the model's Nyquist rate."""
     taps = np.arange(-MARGIN_SAMPLES * factor, MARGIN_SAMPLES * factor + 1)
     kernel = np.sinc(2 * _CUTOFF * taps / factor) * np.hamming(len(taps))
     return np.asarray(kernel / kernel.sum(), np.float32)
+
+
+@lru_cache(maxsize=64)
+def _filter_matrix(factor: int, samples: int) -> NDArray[np.float32]:
+    kernel = _kernel(factor)
+    matrix = np.zeros(((samples - 1) * factor + len(kernel), samples), np.float32)
+    for sample in range(samples):
+        matrix[sample * factor :, sample][: len(kernel)] = kernel
+    return matrix
+
+
+def low_pass(fine: NDArray[np.float32], factor: int) -> NDArray[np.float32]:
+    """Values [3, N] on a `fine_grid` to samples. As matrix products, this beats a convolution."""
+    if factor == 1:
+        return fine
+    samples = (fine.shape[1] - 1) // factor + 1 - 2 * MARGIN_SAMPLES
+    if samples * fine.shape[1] <= _SMALL_MATRIX:
+        return fine @ _filter_matrix(factor, samples)
+    matrix, blocks = _filter_matrix(factor, _BLOCK_SAMPLES), -(-samples // _BLOCK_SAMPLES)
+    padded = np.zeros((3, fine.shape[1] + _BLOCK_SAMPLES * factor), np.float32)
+    padded[:, : fine.shape[1]] = fine
+    strides = (padded.strides[0], _BLOCK_SAMPLES * factor * padded.itemsize, padded.itemsize)
+    spans = np.ndarray((3, blocks, len(matrix)), np.float32, padded, 0, strides)
+    return np.ascontiguousarray((spans.reshape(3 * blocks, -1) @ matrix).reshape(3, -1)[:, :samples])
 
 
 def resample(
@@ -45,18 +92,7 @@ def resample(
 
     The track must have no gap. Beyond its ends, its first and last readings are held.
     """
-    margin = MARGIN_SAMPLES if factor > 1 else 0
-    steps = np.arange((first - margin) * factor, (first + count - 1 + margin) * factor + 1)
-    grid_us = steps * (period_us / factor)
+    grid_us = fine_grid(period_us, first, count, factor)
     low = max(int(track.time_us.searchsorted(origin_us + grid_us[0])) - 1, 0)
     high = int(track.time_us.searchsorted(origin_us + grid_us[-1])) + 1
-    time_us = track.time_us[low:high] - origin_us
-    fine = np.empty((3, len(grid_us)), np.float32)
-    for axis in range(3):
-        fine[axis] = np.interp(grid_us, time_us, track.xyz[axis, low:high])
-    if factor == 1:
-        return fine
-    kernel = _low_pass(factor)
-    spans = sliding_window_view(fine, len(kernel), axis=1)[:, ::factor]
-    filtered: NDArray[np.float32] = np.einsum("ank,k->an", spans, kernel)
-    return filtered
+    return low_pass(interpolate(grid_us, track.time_us[low:high] - origin_us, track.xyz[:, low:high]), factor)
