@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from edge_mtmvis.client.sync import pull, upload
     from edge_mtmvis.evaluation.evaluate import evaluate
     from edge_mtmvis.exporting.export import export
-    from edge_mtmvis.profiling.local import profile
+    from edge_mtmvis.profiling.profile import profile
     from edge_mtmvis.runtime.labels import Prediction
     from edge_mtmvis.runtime.recognizer import Recognizer
     from edge_mtmvis.server.devices import add_device, list_devices, revoke_device
@@ -48,7 +48,7 @@ _MODULES = {
     "evaluate": "evaluation.evaluate",
     "export": "exporting.export",
     "forget": "training.update",
-    "profile": "profiling.local",
+    "profile": "profiling.profile",
     "train": "training.train",
     "undo": "training.update",
     "update": "training.update",

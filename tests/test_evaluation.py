@@ -1,12 +1,19 @@
 import numpy as np
 import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.metrics import confusion_matrix
 
 import edge_mtmvis
 from edge_mtmvis import InputError
-from edge_mtmvis.evaluation.metrics import Scores, break_down
+from edge_mtmvis.evaluation.metrics import Scores, Tally, break_down, score
 from edge_mtmvis.evaluation.new_people import folds
 from edge_mtmvis.evaluation.stream import split_stream, summarise
+from edge_mtmvis.evaluation.trial import Trial
+from edge_mtmvis.evaluation.views import attention, subsets
 from edge_mtmvis.recordings.dataset import load_dataset
+from edge_mtmvis.training.model import Model
 from tests import motion
 
 
@@ -31,7 +38,7 @@ def test_new_people_counts_an_activity_that_only_the_tested_person_has(tmp_path)
         ["jogging"], [1], seconds=10
     )
     report = edge_mtmvis.evaluate(motion.write(tmp_path / "data.csv", table), steps=60)
-    assert report.folds == [["p0"], ["p1"]]
+    assert (report.folds, report.details) == ([["p0"], ["p1"]], None)
     assert (report.by_activity["jogging"].accuracy, report.by_activity["sitting"].accuracy) == (0, 100)
     with pytest.raises(InputError, match="has one person"):
         edge_mtmvis.evaluate(motion.write(tmp_path / "one.csv", motion.rows(seconds=5)))
@@ -63,3 +70,53 @@ def test_personalise_mends_a_newcomer_who_moves_otherwise(tmp_path):
     assert report.same_recording.accuracy_before < 10
     assert report.same_recording.accuracy_after > 90
     assert [newcomer.subject for newcomer in report.next_recording.newcomers] == ["p0"]
+
+
+@given(st.lists(st.tuples(st.integers(0, 3), st.integers(0, 3)), min_size=1, max_size=30))
+def test_a_confusion_matrix_gives_the_scores_of_its_windows(pairs):
+    truth, answers = np.array(pairs).T
+    tally = Tally.of(confusion_matrix(truth, answers, labels=range(4)))
+    scores = score(truth, np.eye(4, dtype=np.float32)[answers])
+    assert vars(tally) == pytest.approx({name: getattr(scores, name) for name in vars(tally)}, abs=0.011)
+
+
+def test_details_show_which_view_knows_the_activity(tmp_path):
+    """The phone lies still whatever its owner does, and only one of them jogs."""
+    people, table = [0, 1], []
+    for activity, who in (("walking", people), ("rowing", people), ("jogging", [1])):
+        table += motion.rows([activity], who, streams=motion.STREAMS[2:])
+        still = motion.rows(["sitting"], who, streams=motion.STREAMS[:1], labels={"sitting": activity})
+        table += [[row[0], activity, *row[2:]] for row in still]
+    report = edge_mtmvis.evaluate(motion.write(tmp_path / "data.csv", table), details=True, steps=150)
+    details = report.details
+    assert details.activities == ["jogging", "rowing", "walking"]
+    assert np.sum(details.confusion, axis=1).tolist() == [23, 46, 46]
+    assert np.diagonal(details.confusion)[0] == 0
+    accuracy = {" ".join(subset.views): subset.scores.accuracy for subset in details.by_views}
+    assert accuracy["phone"] <= 40
+    assert 70 < accuracy["watch"] <= 80
+    assert accuracy["phone watch"] == report.overall.accuracy
+    assert details.view_attention.over == ["phone", "watch"]
+    for shown in (details.view_attention, details.layer_attention):
+        assert np.sum(shown.weights, axis=1) == pytest.approx(100, abs=0.2)
+    files = {(file.precision, file.engine): file for file in details.files}
+    assert (len(files), details.not_exported) == (6, {})
+    for engine in ("onnx", "tflite"):
+        assert files["fp32", engine].scores.accuracy == report.overall.accuracy
+        assert files["int8", engine].size_bytes < files["fp16", engine].size_bytes
+
+
+def test_the_attention_that_is_reported_is_the_one_that_makes_the_answer(trained_model, training_data):
+    trial = Trial(Model(trained_model).shared, load_dataset(training_data), "p1")
+    examples, network = trial.examples(), trial.learner.network
+    examples.present[::3, 2] = 0
+    on_views, on_layers = attention(network.for_task(trial.task), examples)
+    result = network(network.alignment.standardise(examples.features), examples.present, examples.task)
+    embedding = torch.einsum("nv,nl,nvlw->nw", on_views, on_layers, result.layers)
+    assert torch.allclose(embedding, result.embedding.flatten(1), atol=1e-5)
+    assert on_views[::3, 1].max() < 1e-9
+
+
+def test_the_subsets_of_many_views_stay_few():
+    assert [len(subsets(views)) for views in (1, 2, 4, 5, 128)] == [1, 3, 15, 11, 257]
+    assert subsets(5)[-1] == (0, 1, 2, 3, 4)

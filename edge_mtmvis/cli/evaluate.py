@@ -1,5 +1,6 @@
 """The `evaluate` command."""
 
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from typer import Option, Typer
@@ -25,6 +26,10 @@ def evaluate(
     protocol: Annotated[
         Literal["new-people", "stream", "personalise"], Option(help="What to measure.")
     ] = "new-people",
+    report: Annotated[
+        Path | None,
+        Option(metavar="FILE.html", help="Also write a page with views, attention and precisions."),
+    ] = None,
     as_json: o.AsJson = False,
 ) -> None:
     """Train on part of the data and score on the rest."""
@@ -33,4 +38,11 @@ def evaluate(
         "stream": scores.streamed,
         "personalise": scores.personalised,
     }
-    show(api.evaluate(data, protocol, progress=bar, units=units, **settings), as_json, printers[protocol])
+    if report:
+        from edge_mtmvis.reporting import page
+
+        page.check_destination(report)
+    result = api.evaluate(data, protocol, details=bool(report), progress=bar, units=units, **settings)
+    show(result, as_json, printers[protocol])
+    if report:
+        page.write_report(result, report)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -30,6 +31,21 @@ class Breakdown:
     overall: Scores
     by_activity: dict[str, Scores]
     by_person: dict[str, Scores]
+
+
+@dataclass(frozen=True)
+class Tally:
+    """The scores that need only each window's top activity."""
+
+    windows: int
+    macro_f1: float
+    accuracy: float
+
+    @classmethod
+    def of(cls, confusion: NDArray[np.int64]) -> Self:
+        right, true, answered = confusion.diagonal(), confusion.sum(axis=1), confusion.sum(axis=0)
+        f1 = 2 * right[true > 0] / (true + answered)[true > 0]
+        return cls(int(true.sum()), percent(f1), percent(right.sum() / true.sum()))
 
 
 def percent(share: ArrayLike) -> float:

@@ -6,7 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from edge_mtmvis.errors import InputError
+from edge_mtmvis.evaluation.details import Details
 from edge_mtmvis.evaluation.metrics import Breakdown, Probabilities, break_down
+from edge_mtmvis.evaluation.trial import Keep, Trial, discard
 from edge_mtmvis.recordings.dataset import Dataset
 from edge_mtmvis.training.examples import describe
 from edge_mtmvis.training.learner import Learner
@@ -19,6 +21,7 @@ Fit = Callable[[Dataset], Learner]
 class NewPeopleReport(Breakdown):
     folds: list[list[str]]
     protocol: str = "new-people"
+    details: Details | None = None
 
 
 def folds(dataset: Dataset) -> Iterator[tuple[Dataset, Dataset]]:
@@ -39,11 +42,13 @@ def general_probabilities(learner: Learner, dataset: Dataset) -> Probabilities:
     return learner.probabilities_of(examples.as_general(), dataset.labels)
 
 
-def evaluate_new_people(dataset: Dataset, fit: Fit) -> NewPeopleReport:
+def evaluate_new_people(dataset: Dataset, fit: Fit, keep: Keep = discard) -> NewPeopleReport:
     tests, answers = [], []
     for training, test in folds(dataset):
         tests.append(test)
-        answers.append(general_probabilities(fit(training), test))
+        learner = fit(training)
+        answers.append(general_probabilities(learner, test))
+        keep(Trial(learner, test))
     truth, person = np.concatenate([t.label for t in tests]), np.concatenate([t.subject for t in tests])
     scores = break_down(truth, np.concatenate(answers), person, dataset.labels, dataset.subjects)
     return NewPeopleReport(**vars(scores), folds=[list(test.compacted().subjects) for test in tests])

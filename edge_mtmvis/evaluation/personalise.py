@@ -7,8 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edge_mtmvis.errors import InputError
+from edge_mtmvis.evaluation.details import Details
 from edge_mtmvis.evaluation.metrics import Scores, percent, recalls, score
 from edge_mtmvis.evaluation.new_people import Fit, folds
+from edge_mtmvis.evaluation.trial import Keep, Trial, discard
+from edge_mtmvis.exporting.export import with_all_it_knows
 from edge_mtmvis.progress import Progress, silent
 from edge_mtmvis.recordings.dataset import Dataset
 from edge_mtmvis.training.examples import describe
@@ -21,7 +24,7 @@ STAGE_S = 30.0
 
 @dataclass(frozen=True)
 class Newcomer:
-    """`matrix[i][j]` is the accuracy on activity j after i stages.
+    """`matrix[i][j]` is the accuracy on activity j after i stages, and `accuracy_by_stage[i]` on all.
 
     `untaught` is the change, halfway through, on the activities that were not yet given. `forgetting`
     is how far an activity ends below its best since it was taught, on average.
@@ -34,6 +37,7 @@ class Newcomer:
     forgetting: float
     stages: list[str]
     matrix: list[list[float | None]]
+    accuracy_by_stage: list[float]
 
 
 @dataclass(frozen=True)
@@ -59,6 +63,7 @@ class PersonaliseReport:
     same_recording: Outcome
     next_recording: Outcome | None
     protocol: str = "personalise"
+    details: Details | None = None
 
 
 def first_seconds(dataset: Dataset, seconds: float = STAGE_S) -> Dataset:
@@ -66,7 +71,7 @@ def first_seconds(dataset: Dataset, seconds: float = STAGE_S) -> Dataset:
     return dataset.select(slice(max(int((seconds - layout.window_s) * 1e6 / layout.hop_us) + 1, 1)))
 
 
-def _teach(shared: Learner, taught: Dataset, test: Dataset, seed: int) -> Newcomer:
+def _teach(shared: Learner, taught: Dataset, test: Dataset, seed: int, keep: Keep = discard) -> Newcomer:
     subject, features = test.subjects[test.subject[0]], shared.network.features
     order = np.random.default_rng([seed, test.subject[0]]).permutation(np.unique(taught.label))
     tested, own = describe(test, features), personal_copy(shared, subject)
@@ -75,6 +80,7 @@ def _teach(shared: Learner, taught: Dataset, test: Dataset, seed: int) -> Newcom
         stage = Stage.of(first_seconds(taught.select(taught.label == label)), features)
         own = learn_personal(own, shared, stage, seed)
         answers.append(own.probabilities_of(tested, test.labels))
+    keep(Trial(with_all_it_knows(own, shared), test))
     matrix = [recalls(test.label, probabilities) for probabilities in answers]
     table, half = np.array(matrix, float), len(order) // 2
     right = np.array([probabilities.argmax(axis=1) == test.label for probabilities in answers], float)
@@ -88,6 +94,7 @@ def _teach(shared: Learner, taught: Dataset, test: Dataset, seed: int) -> Newcom
         round(sum(drops) / max(len(drops), 1), 2),
         [test.labels[label] for label in order],
         matrix,
+        [percent(row) for row in right],
     )
 
 
@@ -106,7 +113,7 @@ def _first_recordings(person: Dataset) -> NDArray[np.bool_]:
 
 
 def personalise(
-    models: Iterable[tuple[Learner, Dataset]], seed: int, progress: Progress = silent
+    models: Iterable[tuple[Learner, Dataset]], seed: int, progress: Progress = silent, keep: Keep = discard
 ) -> PersonaliseReport:
     """Teach each model the first person of the windows that it was not trained on."""
     same, following = [], []
@@ -116,7 +123,7 @@ def personalise(
             halves, first = (person.part(0, 0.5), person.part(0.5, 1)), _first_recordings(person)
             if not (halves[0].any() and halves[1].any()):
                 raise InputError("A newcomer's recordings are too short to halve. Each needs about 10 s.")
-            same.append(_teach(shared, person.select(halves[0]), person.select(halves[1]), seed))
+            same.append(_teach(shared, person.select(halves[0]), person.select(halves[1]), seed, keep))
             if not first.all():
                 following.append(_teach(shared, person.select(first), person.select(~first), seed))
             advance()
@@ -124,6 +131,6 @@ def personalise(
 
 
 def evaluate_personalise(
-    dataset: Dataset, fit: Fit, seed: int, progress: Progress = silent
+    dataset: Dataset, fit: Fit, seed: int, progress: Progress = silent, keep: Keep = discard
 ) -> PersonaliseReport:
-    return personalise(((fit(training), test) for training, test in folds(dataset)), seed, progress)
+    return personalise(((fit(training), test) for training, test in folds(dataset)), seed, progress, keep)

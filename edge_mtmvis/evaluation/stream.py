@@ -6,8 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from edge_mtmvis.errors import InputError
+from edge_mtmvis.evaluation.details import Details
 from edge_mtmvis.evaluation.metrics import Breakdown, Probabilities, Scores, break_down, recalls, score
 from edge_mtmvis.evaluation.new_people import Fit
+from edge_mtmvis.evaluation.trial import Keep, Trial, discard
 from edge_mtmvis.progress import Progress, silent
 from edge_mtmvis.recordings.dataset import Dataset
 from edge_mtmvis.training.learner import Learner
@@ -34,6 +36,7 @@ class StreamReport(Breakdown):
     after_each_stage: list[Scores]
     forgetting: float
     protocol: str = "stream"
+    details: Details | None = None
 
 
 def split_stream(dataset: Dataset, seed: int) -> tuple[list[Dataset], Dataset]:
@@ -53,7 +56,12 @@ def split_stream(dataset: Dataset, seed: int) -> tuple[list[Dataset], Dataset]:
 
 
 def follow(
-    learner: Learner, stages: Iterable[Dataset], test: Dataset, seed: int, method: Method | None = None
+    learner: Learner,
+    stages: Iterable[Dataset],
+    test: Dataset,
+    seed: int,
+    method: Method | None = None,
+    keep: Keep = discard,
 ) -> Iterator[Probabilities]:
     """Each person's own task's answers on `test`, at the start and after each further stage."""
     features = learner.network.features
@@ -66,6 +74,8 @@ def follow(
     for stage in stages:
         learner = learn_shared(learner, Stage.of(stage, features, hold_back=False), seed, method)
         yield answers()
+    for person in np.unique(test.subject):
+        keep(Trial(learner, test.select(test.subject == person), test.subjects[person]))
 
 
 def summarise(
@@ -89,7 +99,9 @@ def summarise(
     )
 
 
-def evaluate_stream(dataset: Dataset, fit: Fit, seed: int, progress: Progress = silent) -> StreamReport:
+def evaluate_stream(
+    dataset: Dataset, fit: Fit, seed: int, progress: Progress = silent, keep: Keep = discard
+) -> StreamReport:
     """The model starts from the first stage alone, and knows nothing of the later ones."""
     stages, test = split_stream(dataset, seed)
-    return summarise(stages, test, follow(fit(stages[0]), stages[1:], test, seed), progress)
+    return summarise(stages, test, follow(fit(stages[0]), stages[1:], test, seed, keep=keep), progress)

@@ -1,1 +1,1 @@
-"""Measuring what a window costs on this machine."""
+"""Measuring what a window costs: on this machine, on an Android device, or over ssh."""

@@ -1,11 +1,11 @@
 """Measures one bundle on one engine. It runs as a new process, so load time and memory are real."""
 
 import json
+import mmap
 import sys
 import time
 from dataclasses import asdict, dataclass
-
-import psutil
+from pathlib import Path
 
 from edge_mtmvis.bundle.manifest import Format
 from edge_mtmvis.errors import InputError
@@ -37,6 +37,14 @@ class Measurement:
     cpu_s_per_hour: float | None
 
 
+def _resident_bytes() -> int:
+    if sys.platform == "linux":  # An ssh target need not have psutil.
+        return int(Path("/proc/self/statm").read_bytes().split()[1]) * mmap.PAGESIZE
+    import psutil
+
+    return psutil.Process().memory_info().rss
+
+
 def measure(bundle: str, engine: Format, threads: int, runs: int, paced_windows: int) -> Measurement:
     start = time.perf_counter()
     recognizer = Recognizer.load(bundle, engine, threads)
@@ -53,7 +61,7 @@ def measure(bundle: str, engine: Format, threads: int, runs: int, paced_windows:
         threads,
         manifest.files[engine].size_bytes,
         round(load_ms, 1),
-        round(psutil.Process().memory_info().rss / 1e6, 1),
+        round(_resident_bytes() / 1e6, 1),
         alone,
         whole,
         paced,

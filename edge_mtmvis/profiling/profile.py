@@ -1,0 +1,124 @@
+"""The `profile` verb."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+from edge_mtmvis.bundle.manifest import Format, checked_formats
+from edge_mtmvis.bundle.storage import Bundle
+from edge_mtmvis.errors import InputError
+from edge_mtmvis.profiling.budgets import Budget
+from edge_mtmvis.profiling.local import Folder, Local
+from edge_mtmvis.profiling.probe import Measurement
+from edge_mtmvis.profiling.ssh import Ssh
+from edge_mtmvis.progress import Progress, silent
+from edge_mtmvis.recordings.columns import folded
+from edge_mtmvis.recordings.sources import Data
+from edge_mtmvis.runtime.recognizer import Recognizer
+from edge_mtmvis.signals.units import Units
+
+DEFAULT_RUNS = 2000
+DEFAULT_PACED_WINDOWS = 4
+MAX_THREADS = 256
+MAX_WINDOWS = 10_000_000
+
+
+class Target(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    def hardware(self) -> str: ...
+
+    def engines(self, bundle_folder: Path) -> list[Format]:
+        """Those that the target has and the bundle has a file for, fastest first."""
+
+    def measure(
+        self, bundle_folder: Path, engine: Format, threads: int, runs: int, paced_windows: int
+    ) -> Measurement: ...
+
+
+@dataclass(frozen=True)
+class Profile:
+    """`hardware` made every time in `results`. `accuracy` is by bundle, in percent, if data was given."""
+
+    target: str
+    hardware: str
+    results: list[Measurement]
+    accuracy: dict[str, float]
+    over_budget: list[str]
+
+
+def open_target(name: str) -> Target:
+    if name == "local":
+        return Local()
+    if name.startswith("ssh://"):
+        return Ssh(name)
+    raise InputError(f"The targets are local, adb, adb:SERIAL and ssh://HOST; got {name!r}.")
+
+
+def _accuracy(folder: Path, data: Data, units: Units | None) -> float:
+    recognizer = Recognizer.load(folder)
+    pairs = [
+        (folded(p.true_label), folded(p.best)) for p in recognizer.iter_predict(data, units) if p.true_label
+    ]
+    if not {truth for truth, _ in pairs} & set(map(folded, recognizer.labels)):
+        raise InputError(
+            f"--data has no window labelled with an activity of {folder}: {', '.join(recognizer.labels)}."
+        )
+    return round(100 * sum(truth == best for truth, best in pairs) / len(pairs), 2)
+
+
+def _engines(target: Target, folder: Path, wanted: list[Format] | None) -> list[Format]:
+    found = target.engines(folder)
+    if missing := set(wanted or ()) - set(found):
+        raise InputError(
+            f"{folder} runs on {target.name} with {' or '.join(found)} only. "
+            f"For {missing.pop()}, export that format and install its engine."
+        )
+    return [engine for engine in found if not wanted or engine in wanted]
+
+
+def profile(
+    bundles: Folder | Iterable[Folder],
+    *,
+    target: str = "local",
+    engine: str | Iterable[str] | None = None,
+    threads: int | Iterable[int] = 1,
+    runs: int = DEFAULT_RUNS,
+    paced_windows: int = DEFAULT_PACED_WINDOWS,
+    max_p95: float | str | None = None,
+    max_size: float | str | None = None,
+    data: Data | None = None,
+    units: Units | None = None,
+    progress: Progress = silent,
+) -> Profile:
+    """Time each bundle with each number of threads, on each `engine` or on all that can run it.
+
+    A budget is in µs or bytes, or is text with a unit. A breach is listed in `over_budget`, not raised.
+    """
+    counts = list(dict.fromkeys(threads if isinstance(threads, Iterable) else [threads]))
+    if not counts or not all(1 <= count <= MAX_THREADS for count in counts):
+        raise InputError(f"--threads must be from 1 to {MAX_THREADS}; got {counts}.")
+    if not (1 <= runs <= MAX_WINDOWS and 0 <= paced_windows <= MAX_WINDOWS):
+        raise InputError(
+            f"--runs must be at least 1, --paced-windows at least 0, and neither over {MAX_WINDOWS:,}."
+        )
+    wanted = checked_formats([engine] if isinstance(engine, str) else engine) if engine else None
+    budget = Budget.of(max_p95, max_size)
+    folders = list(dict.fromkeys(map(Path, [bundles] if isinstance(bundles, str | os.PathLike) else bundles)))
+    if not folders:
+        raise InputError("Name at least one bundle.")
+    for folder in folders:
+        Bundle.read(folder)
+    device = open_target(target)
+    jobs = [(f, kind, count) for f in folders for kind in _engines(device, f, wanted) for count in counts]
+    accuracy = {} if data is None else {str(folder): _accuracy(folder, data, units) for folder in folders}
+    hardware, results = device.hardware(), []
+    with progress("Profiling", len(jobs)) as advance:
+        for job in jobs:
+            results.append(device.measure(*job, runs, paced_windows))
+            advance()
+    breaches = [breach for result in results for breach in budget.breaches(result, paced_windows)]
+    return Profile(device.name, hardware, results, accuracy, breaches)

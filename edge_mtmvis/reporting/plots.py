@@ -1,0 +1,92 @@
+"""The report's plots, as SVG in `data:` addresses.
+
+No name from a user's data is drawn here: a point carries the number of its row in the table below it.
+Names stay in the HTML, where the browser has a font for every script and `$` means nothing.
+"""
+
+import base64
+import io
+from collections.abc import Mapping, Sequence
+
+from matplotlib import rc_context
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+_COLOURS = {"fp32": "#0072b2", "fp16": "#e69f00", "int8": "#009e73"}
+_MARKERS = {"tflite": "o", "onnx": "s"}
+_LEAST_SPAN = 1.0
+"""Points of accuracy that an axis covers, so that one window's difference does not look like a cliff."""
+
+Point = tuple[str, str, float, float, float]
+"""A file's precision and engine, its latency in µs, its size in bytes, and its accuracy."""
+
+
+def _panels(count: int) -> tuple[Figure, list[Axes]]:
+    figure = Figure(figsize=(10, 3.4), layout="constrained")
+    panels = list(figure.subplots(1, count, sharey=True, squeeze=False)[0])
+    for panel in panels:
+        panel.spines[["top", "right"]].set_visible(False)
+        panel.grid(color="#e4e7eb")
+        panel.set_axisbelow(True)
+    return figure, panels
+
+
+def _address(figure: Figure) -> str:
+    svg = io.BytesIO()
+    with rc_context({"svg.hashsalt": "edge-mtmvis"}):
+        figure.savefig(svg, format="svg", metadata={"Date": None})
+    return "data:image/svg+xml;base64," + base64.b64encode(svg.getvalue()).decode()
+
+
+def over_stages(curves: Mapping[str, Sequence[float]], first: int) -> str:
+    """Percentages after each stage, of which the first has the number `first`."""
+    figure, (panel,) = _panels(1)
+    for name, values in curves.items():
+        panel.plot(range(first, first + len(values)), values, ".-", label=name, clip_on=False)
+    panel.set(xlabel="stages learned", ylabel="%", ylim=(0, 100))
+    panel.xaxis.set_major_locator(MaxNLocator(integer=True))
+    figure.legend(loc="outside right upper", frameon=False)
+    return _address(figure)
+
+
+def _scatter(panel: Axes, points: Sequence[Point], xs: Sequence[float], ys: Sequence[float]) -> None:
+    for number, ((precision, engine, *_), x, y) in enumerate(zip(points, xs, ys, strict=True), 1):
+        style = {"color": _COLOURS[precision], "marker": _MARKERS[engine], "label": f"{precision}, {engine}"}
+        panel.plot(x, y, linestyle="", markersize=8, alpha=0.8, **style)  # type: ignore[arg-type]
+        # Files often differ by less than a marker's width, so each precision has its own corner.
+        offset = {"fp32": (0, 9), "fp16": (0, -15), "int8": (11, -3)}[precision]
+        panel.annotate(str(number), (x, y), offset, textcoords="offset points", ha="center", fontsize=9)
+    panel.set_xlim(0, 1.1 * max(xs))
+
+
+def _legend(figure: Figure, panel: Axes) -> None:
+    handles, labels = panel.get_legend_handles_labels()
+    once = dict(zip(labels, handles, strict=True))
+    figure.legend(once.values(), once.keys(), loc="outside right upper", frameon=False)
+
+
+def accuracy_against_cost(points: Sequence[Point]) -> str:
+    figure, (by_latency, by_size) = _panels(2)
+    accuracy = [point[4] for point in points]
+    _scatter(by_latency, points, [point[2] for point in points], accuracy)
+    _scatter(by_size, points, [point[3] / 1e3 for point in points], accuracy)
+    margin = max(_LEAST_SPAN / 2, 0.2 * (max(accuracy) - min(accuracy)))
+    limits = min(accuracy) - margin, max(accuracy) + margin
+    by_latency.set(xlabel="engine p50, µs", ylabel="accuracy, %", ylim=limits)
+    by_latency.set_yticks(
+        [tick for tick in by_latency.get_yticks() if limits[0] <= tick <= min(limits[1], 100)]
+    )
+    by_size.set(xlabel="file, kB")
+    _legend(figure, by_size)
+    return _address(figure)
+
+
+def latency_against_size(points: Sequence[Point]) -> str:
+    """For files whose accuracy is not known."""
+    figure, (panel,) = _panels(1)
+    latency = [point[2] for point in points]
+    _scatter(panel, points, [point[3] / 1e3 for point in points], latency)
+    panel.set(xlabel="file, kB", ylabel="engine p50, µs", ylim=(0, 1.2 * max(latency)))
+    _legend(figure, panel)
+    return _address(figure)
