@@ -24,6 +24,8 @@ from edge_mtmvis.profiling.probe import Measurement
 from edge_mtmvis.profiling.timing import Latency, time_paced
 from tests import motion
 from tests.conftest import ROOT, cli
+from tests.fake_android import AdbServer, FakeDevice
+from tests.test_adb import App
 
 BUNDLE = ROOT / "export/vectors/bundle"
 QUICK = {"runs": 20, "paced_windows": 0}
@@ -100,6 +102,19 @@ def test_bad_options_are_refused_before_anything_is_measured(tmp_path):
     for cause, options in cases:
         with pytest.raises(InputError, match=cause):
             edge_mtmvis.profile(alone, **options)
+
+
+def test_an_android_device_is_a_target(tmp_path, monkeypatch):
+    with AdbServer(tmp_path) as server:
+        for name, value in server.environment.items():
+            monkeypatch.setenv(name, value)
+        with pytest.raises(InputError, match="adb sees no device"):
+            edge_mtmvis.profile(BUNDLE, target="adb")
+        with server.plugged(FakeDevice(App())) as device:
+            done = cli("profile", BUNDLE, f"--target=adb:{device.serial}", "--threads=2", "--max-p95=90us")
+    assert device.app.request["threads"] == 2
+    assert done.stdout.startswith(f"adb:{device.serial}: Acme Glasses 2")
+    assert (done.returncode, "takes 90.5 µs" in done.stderr) == (1, True)
 
 
 def python_with(folder, *packages):

@@ -9,6 +9,7 @@ from typing import Protocol
 from edge_mtmvis.bundle.manifest import Format, checked_formats
 from edge_mtmvis.bundle.storage import Bundle
 from edge_mtmvis.errors import InputError
+from edge_mtmvis.profiling.adb import Adb
 from edge_mtmvis.profiling.budgets import Budget
 from edge_mtmvis.profiling.local import Folder, Local
 from edge_mtmvis.profiling.probe import Measurement
@@ -53,6 +54,9 @@ class Profile:
 def open_target(name: str) -> Target:
     if name == "local":
         return Local()
+    kind, _, serial = name.partition(":")
+    if kind == "adb":
+        return Adb(serial or None)
     if name.startswith("ssh://"):
         return Ssh(name)
     raise InputError(f"The targets are local, adb, adb:SERIAL and ssh://HOST; got {name!r}.")

@@ -1,0 +1,1 @@
+"""An emulated Arm machine that counts its instructions, for `benchmarks.arm`."""
