@@ -4,12 +4,14 @@ import argparse
 import json
 from pathlib import Path
 
+import duckdb
 import numpy as np
 
 from edge_mtmvis.evaluation.new_people import folds
 from edge_mtmvis.recordings.dataset import load_dataset
 from edge_mtmvis.training.encoding import decode, encode
 from edge_mtmvis.training.fit import fit
+from edge_mtmvis.training.routines import runs
 
 LEARNING_SETS = ["dsads", "wisdm", "classyglass", "realworld"]
 
@@ -46,6 +48,23 @@ def fold_models(options, name, dataset, seed, without=(), **settings):
     for fold, (training, test) in enumerate(folds(dataset)):
         training = training.select(~np.isin(training.label, without))
         yield trained(options, f"{name}-fold{fold}", training, seed, **settings), test
+
+
+def write_table(dataset, path):
+    """The windows as a wide Parquet table: the first hop of each, and all of the last one of a run."""
+    layout, parts = dataset.layout, []
+    names = [f"{stream.view}_{stream.sensor}_{axis}" for stream in layout.streams for axis in "xyz"]
+    for number, run in enumerate(runs(dataset)):
+        windows = dataset.select(run).windows().reshape(len(run), len(names), -1)
+        values = np.hstack([*windows[:-1, :, : layout.hop_samples], windows[-1]])
+        ticks = np.arange(values.shape[1])
+        label = dataset.label[run][np.minimum(ticks // layout.hop_samples, len(run) - 1)]
+        parts.append((0 * ticks + number, ticks / layout.rate_hz, np.array(dataset.labels)[label], *values))
+    columns = zip(["recording", "time_s", "label", *names], zip(*parts, strict=True), strict=True)
+    with duckdb.connect() as database:
+        database.register("readings", {name: np.concatenate(column) for name, column in columns})
+        database.table("readings").write_parquet(str(path))
+    return path
 
 
 def report(**row):

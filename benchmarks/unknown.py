@@ -12,13 +12,17 @@ from edge_mtmvis.training.stage import learn_personal, personal_copy
 HELD_OUT = 4
 
 
+def held_out(dataset, seed):
+    return np.random.default_rng(seed).choice(len(dataset.labels), HELD_OUT, replace=False)
+
+
 def detection(models, held):
     """Each window alone, from the general model, on new people. Scores are relative to the threshold."""
     scores, novel = [], []
     for learner, test in models:
         examples = describe(test, learner.network.features)
         unknown = learner.answer(examples.as_general())[1]
-        scores.append(unknown / float(learner.network.novelty.threshold))
+        scores.append(unknown / learner.network.unknown_threshold)
         novel.append(np.isin(test.label, held))
     scores, novel = np.concatenate(scores), np.concatenate(novel)
     return (
@@ -53,7 +57,7 @@ def main():
     for name, dataset in data_sets(options):
         rows = []
         for seed in range(options.seeds):
-            held = np.random.default_rng(seed).choice(len(dataset.labels), HELD_OUT, replace=False)
+            held = held_out(dataset, seed)
             models = list(fold_models(options, f"{name}-held-out", dataset, seed, without=held))
             rows.append([*detection(models, held), *new_activity(models, held, seed)])
             report(set=name, seed=seed, held_out=", ".join(dataset.labels[code] for code in held))

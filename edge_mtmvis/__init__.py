@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from edge_mtmvis.evaluation.evaluate import evaluate
     from edge_mtmvis.exporting.export import export
     from edge_mtmvis.profiling.profile import profile
+    from edge_mtmvis.runtime.episodes import Episode, episodes
     from edge_mtmvis.runtime.labels import Prediction
     from edge_mtmvis.runtime.recognizer import Recognizer
     from edge_mtmvis.server.devices import add_device, list_devices, revoke_device
@@ -33,6 +34,8 @@ if TYPE_CHECKING:
     from edge_mtmvis.training.update import forget, undo, update
 
 _MODULES = {
+    "Episode": "runtime.episodes",
+    "episodes": "runtime.episodes",
     "Client": "client.connection",
     "add_device": "server.devices",
     "delete_person": "server.people",
@@ -56,6 +59,7 @@ _MODULES = {
 __all__ = [
     "BundleError",
     "Client",
+    "Episode",
     "ExportError",
     "InputError",
     "Prediction",
@@ -66,6 +70,7 @@ __all__ = [
     "Units",
     "add_device",
     "delete_person",
+    "episodes",
     "evaluate",
     "export",
     "fold",

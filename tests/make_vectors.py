@@ -13,7 +13,7 @@ import numpy as np
 import edge_mtmvis
 from edge_mtmvis.bundle.manifest import Manifest
 from edge_mtmvis.bundle.storage import Bundle
-from edge_mtmvis.runtime.engines import OUTPUTS, Engine
+from edge_mtmvis.runtime.engines import OUTPUTS, ROUTINE_OUTPUTS, Engine
 from edge_mtmvis.runtime.labels import Smoother
 from edge_mtmvis.signals.track import Repairs, Track, drop_invalid, put_in_order
 from edge_mtmvis.signals.windows import cut_windows
@@ -79,10 +79,16 @@ def window_cases(layout):
 
 
 def output_cases(bundle, cases):
-    engine = Engine("onnx", bundle.files["onnx"], outputs=(*OUTPUTS, "descriptors"))
+    names = ROUTINE_OUTPUTS if bundle.manifest.routines else (*OUTPUTS, "descriptors")
+    engine = Engine("onnx", bundle.files["onnx"], outputs=names)
     for case in cases:
-        outputs = engine.run(np.float32(case["windows"]), np.float32(case["present"]))
-        named = zip((*OUTPUTS, "descriptors"), outputs, strict=True)
+        rows = []
+        for place, (number, *inputs) in enumerate(
+            zip(case["numbers"], case["windows"], case["present"], strict=True)
+        ):
+            follows = bundle.manifest.routines and place and case["numbers"][place - 1] == number - 1
+            rows.append(engine.run_one(*(np.float32([x]) for x in inputs), rows[-1][3] if follows else None))
+        named = list(zip(names, map(np.concatenate, zip(*rows, strict=True)), strict=True))[:3]
         yield {"name": case["name"], **{name: rounded(values, 6) for name, values in named}}
 
 
@@ -109,6 +115,18 @@ def label_cases():
         }
 
 
+def other_networks():
+    cases = json.loads((VECTORS / "windows.json").read_text())
+    for name, network in (("routines", "aroma"), ("fcm-pnn", "fcm-pnn")):
+        model = MODEL.with_name(f"{network}-1")
+        with tempfile.TemporaryDirectory() as scratch:
+            data = motion.write(Path(scratch, "a.csv"), motion.days(range(3)), motion.DAY_HEADER)
+            edge_mtmvis.train(data, model, network=network, force=True)
+        (model / ".lock").unlink(missing_ok=True)
+        edge_mtmvis.export(model, VECTORS / name / "bundle", precision="int8")
+        save(f"{name}/outputs.json", output_cases(Bundle.read(VECTORS / name / "bundle"), cases))
+
+
 def main():
     with tempfile.TemporaryDirectory() as scratch:
         edge_mtmvis.train(
@@ -122,6 +140,7 @@ def main():
     save("windows.json", cases)
     save("outputs.json", output_cases(bundle, cases))
     save("labels.json", label_cases())
+    other_networks()
     (ROOT / "export/manifest.schema.json").write_text(
         json.dumps(Manifest.model_json_schema(), indent=2) + "\n"
     )

@@ -15,6 +15,8 @@ ACTIVITIES = {
 TAUGHT = ("sitting", "walking", "jogging", "rowing")
 STREAMS = (("phone", "acc"), ("phone", "gyro"), ("watch", "acc"))
 HEADER = ("subject", "recording", "view", "sensor", "time_s", "x", "y", "z", "label")
+ROUTINES = {"commute": ("sitting", "walking"), "workout": ("jogging", "walking", "rowing")}
+DAY_HEADER = (*HEADER, "routine")
 
 
 def motion(activity, time_s, stream=STREAMS[0], person=0):
@@ -43,6 +45,17 @@ def rows(activities=TAUGHT, people=(0,), seconds=30, rate_hz=20, streams=STREAMS
             time_s.tolist(), motion(activity, time_s, stream, person).round(4).tolist(), strict=True
         )
     ]
+
+
+def days(people=(0,), rounds=2, seconds=8):
+    """A continuous recording for each person and routine. Walking is part of both routines."""
+    table = []
+    for person in people:
+        for routine, activities in ROUTINES.items():
+            for number, activity in enumerate(activities * rounds):
+                bout = rows([activity], [person], seconds, start_s=number * seconds)
+                table += [[row[0], routine, *row[2:], routine] for row in bout]
+    return table
 
 
 def write(path, table, header=HEADER, without=(), **dialect):

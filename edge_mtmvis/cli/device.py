@@ -4,12 +4,12 @@ import sys
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option, Typer
+from typer import Argument, Option, Typer
 
 import edge_mtmvis as api
 from edge_mtmvis.cli import options as o
 from edge_mtmvis.cli import reports
-from edge_mtmvis.cli.output import emit, note
+from edge_mtmvis.cli.output import emit, note, say, show
 from edge_mtmvis.cli.reading import reads_data
 
 app = Typer()
@@ -24,9 +24,12 @@ def predict(
     data: o.DataPaths,
     engine: o.Engine = None,
     out: Annotated[Path | None, Option(metavar="FILE.csv", help="By default, standard output.")] = None,
+    episodes: Annotated[bool, Option("--episodes", help="A row for each bout, not for each window.")] = False,
+    min_episode: Annotated[float, Option(min=0, metavar="SECONDS", help="The shortest bout.")] = 5.0,
+    routines: Annotated[bool, Option("--routines", help="With --episodes: bouts of the routine.")] = False,
     as_json: o.AsJson = False,
 ) -> None:
-    """Label every window of the recordings."""
+    """Label every window of the recordings, or find the bouts of each activity."""
     from edge_mtmvis.runtime.batch import Skipped
     from edge_mtmvis.runtime.engines import native_logs_hidden
     from edge_mtmvis.runtime.table import as_row, save_csv, write_csv
@@ -34,15 +37,17 @@ def predict(
     skipped = Skipped()
     with native_logs_hidden():
         recognizer = api.Recognizer.load(bundle, engine)
-    predictions = recognizer.iter_predict(data, units, skipped)
+    if routines and not (episodes and recognizer.manifest.routines):
+        raise api.InputError("--routines needs --episodes, and a bundle of an `aroma` model.")
+    windows = recognizer.iter_predict(data, units, skipped)
+    predictions = api.episodes(windows, min_episode, routines) if episodes else windows
+    what = "episodes" if episodes else "windows"
     if out:
         count = save_csv(predictions, out)
         if as_json:
-            emit(
-                {"out": str(out), "windows": count, "repairs": skipped.repairs, "skipped": skipped.recordings}
-            )
+            emit({"out": str(out), what: count, "repairs": skipped.repairs, "skipped": skipped.recordings})
         else:
-            note(f"Wrote {count:,} windows to {out}")
+            note(f"Wrote {count:,} {what} to {out}")
     elif as_json:
         emit([as_row(prediction) for prediction in predictions])
     else:
@@ -52,3 +57,31 @@ def predict(
         note(f"Skipped: {reason}")
     if len(skipped.recordings) > _SKIPPED_SHOWN:
         note(f"Skipped {len(skipped.recordings)} recordings in all.")
+
+
+@app.command()
+@reads_data
+def teach(
+    units: o.FromGroup,
+    bundle: o.BundlePath,
+    data: Annotated[list[Path] | None, Argument(metavar="DATA", help="About 30 s of each activity.")] = None,
+    subject: Annotated[str | None, Option(help="Whose rows to take, if the data has several people.")] = None,
+    undo: Annotated[bool, Option("--undo", help="Take back the last change.")] = False,
+    forget: Annotated[str | None, Option(metavar="NAME", help="Drop what was taught of an activity.")] = None,
+    as_json: o.AsJson = False,
+) -> None:
+    """Learn an activity on this device, with no torch and no server."""
+    from edge_mtmvis.runtime.engines import native_logs_hidden
+
+    if (data is not None) + undo + (forget is not None) != 1:
+        raise api.InputError("Give DATA, --undo or --forget, and only one of them.")
+    with native_logs_hidden():
+        recognizer = api.Recognizer.load(bundle)
+    if data is not None:
+        show(recognizer.teach(data, subject=subject, units=units), as_json, reports.taught)
+        return
+    if forget is None:
+        recognizer.undo()
+    else:
+        recognizer.forget(forget)
+    show(recognizer.labels, as_json, lambda labels: say(f"{bundle} now knows: {', '.join(labels)}"))

@@ -34,7 +34,7 @@ def evaluate(
 ) -> None:
     """Train on part of the data and score on the rest."""
     printers: dict[str, Any] = {
-        "new-people": scores.broken_down,
+        "new-people": scores.on_new_people,
         "stream": scores.streamed,
         "personalise": scores.personalised,
     }

@@ -14,7 +14,10 @@ DataPaths = Annotated[
 ModelPath = Annotated[Path, Argument(metavar="MODEL", help="A folder that `train` wrote.")]
 AsJson = Annotated[bool, Option("--json", help="Print one JSON value and nothing else.")]
 Seed = Annotated[int, Option(min=0, help="The same seed gives the same model.")]
-Network = Annotated[Literal["compact", "paper"], Option(help="`paper` works on raw samples, for comparison.")]
+Network = Annotated[
+    Literal["compact", "paper", "aroma", "fcm-pnn"],
+    Option(help="`aroma` also learns routines. `paper` and `fcm-pnn` are for comparison."),
+]
 Window = Annotated[float, Option("--window", metavar="SECONDS", help="Windows overlap by half.")]
 ViewBy = Annotated[Literal["position", "sensor"], Option(help="What the network treats as one view.")]
 FreeOrientation = Annotated[

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from edge_mtmvis.client.sync import PullReport, UploadReport
     from edge_mtmvis.demo.run import DemoReport
     from edge_mtmvis.exporting.export import ExportReport
+    from edge_mtmvis.runtime.teaching import TeachReport
     from edge_mtmvis.signals.track import Repairs
     from edge_mtmvis.training.train import TrainReport
     from edge_mtmvis.training.update import UpdateReport
@@ -28,6 +29,8 @@ def trained(report: TrainReport) -> None:
     say(f"Trained on {people}, in windows of {report.window_s:g} s at {report.rate_hz:g} Hz.")
     say(f"Streams: {', '.join(report.streams)}")
     table(["activity", "windows"], report.labels.items())
+    if report.routines:
+        table(["routine", "windows"], report.routines.items())
     say(f"Saved {report.model}")
 
 
@@ -48,6 +51,15 @@ def updated(report: UpdateReport) -> None:
         ),
     )
     say(f"Saved {report.model}. Export a person's model with --subject.")
+
+
+def taught(report: TeachReport) -> None:
+    repaired(report.repairs)
+    table(
+        ["activity", "windows", "new"],
+        ((x, n, x in report.new_activities) for x, n in report.windows.items()),
+    )
+    say(f"Accuracy on these windows: {report.accuracy_before}% before, {report.accuracy_after}% after.")
 
 
 def changed(change: Change) -> None:

@@ -9,6 +9,7 @@ from edge_mtmvis.cli.output import say, table
 
 if TYPE_CHECKING:
     from edge_mtmvis.evaluation.metrics import Breakdown, Scores
+    from edge_mtmvis.evaluation.new_people import NewPeopleReport
     from edge_mtmvis.evaluation.personalise import Outcome, PersonaliseReport
     from edge_mtmvis.evaluation.stream import StreamReport
 
@@ -35,6 +36,18 @@ def broken_down(report: Breakdown) -> None:
     _scores("activity", report.by_activity)
     _scores("person", report.by_person)
     _scores("", {"overall": report.overall})
+
+
+def on_new_people(report: NewPeopleReport) -> None:
+    if live := report.continuity:
+        broken_down(report)
+        say(f"Smoothed: {live.accuracy:.1f}% right, {live.false_episodes_an_hour:.1f} false episodes an hour")
+        if live.mean_delay_s is not None:
+            say(f"Changes: noticed after {live.mean_delay_s:.1f} s, {live.missed} of {live.changes} missed")
+    if report.routines:
+        say()
+        _scores("routine", report.routines.by_activity)
+        _scores("", {"routines overall": report.routines.overall})
 
 
 def streamed(report: StreamReport) -> None:

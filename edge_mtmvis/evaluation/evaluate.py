@@ -33,7 +33,12 @@ def evaluate(
     if protocol not in get_args(Protocol):
         raise InputError(f"The protocols are {', '.join(get_args(Protocol))}; got {protocol!r}.")
     settings = Settings(**options)  # type: ignore[arg-type]
-    dataset, fit = settings.load(data, progress), partial(settings.fit, progress=progress)
+    if settings.network == "aroma" and protocol != "new-people":
+        raise InputError(f"`aroma` learns no stages, so it has no {protocol} protocol. Use new-people.")
+    dataset, fit = (
+        settings.load(data, progress, protocol == "new-people"),
+        partial(settings.fit, progress=progress),
+    )
     trials: list[Trial] = []
     keep = trials.append if details else discard
     report: Evaluation
@@ -42,4 +47,4 @@ def evaluate(
     else:
         run = evaluate_stream if protocol == "stream" else evaluate_personalise
         report = run(dataset, fit, settings.seed, progress, keep)
-    return replace(report, details=examine(trials, progress)) if details else report
+    return replace(report, details=examine(trials, progress)) if trials else report

@@ -25,18 +25,19 @@ from edge_mtmvis.exporting.onnx_graph import refilled, to_onnx
 from edge_mtmvis.exporting.quantize import narrow_weights, onnx_bytes
 from edge_mtmvis.exporting.tflite_lowering import tflite_bytes
 from edge_mtmvis.exporting.verify import FileReport, Verifier, run_torch, with_weights
+from edge_mtmvis.networks.base import Base
 from edge_mtmvis.networks.descriptors import descriptor_id
-from edge_mtmvis.networks.network import DeviceGraph
 from edge_mtmvis.progress import Progress, silent
 from edge_mtmvis.prototypes.memory import Memory
 from edge_mtmvis.recordings.dataset import Dataset, cut_recordings, read_all
 from edge_mtmvis.recordings.sources import Data
+from edge_mtmvis.runtime.engines import INPUTS
+from edge_mtmvis.runtime.labels import SMOOTHING
 from edge_mtmvis.signals.units import Units
 from edge_mtmvis.training.learner import Learner
 from edge_mtmvis.training.model import Model
 from edge_mtmvis.training.optimise import reproducibly
 
-SMOOTHING = 0.5
 _SELF_CHECK_TOLERANCE = 2e-3
 _WRITERS = {"onnx": onnx_bytes, "tflite": tflite_bytes}
 
@@ -50,7 +51,7 @@ class ExportReport:
 
 
 def build_bundle(
-    learner: Learner,
+    learner: Learner[Base],
     subject: str | None = None,
     formats: Collection[Format] = FORMATS,
     precision: Precision = "fp32",
@@ -64,32 +65,37 @@ def build_bundle(
     """
     with reproducibly(0):
         network = learner.network.for_task(learner.task_of(subject))
-        graph, layout = DeviceGraph(network), network.layout
+        graph, layout = network.device_graph(), network.layout
         window = self_check_window(layout)
-        present = np.ones(window.shape[:2], np.float32)
-        inputs = {"windows": torch.from_numpy(window), "present": torch.from_numpy(present)}
+        batch = [window, np.ones(window.shape[:2], np.float32)]
+        batch += [np.zeros((1, graph.state_size), np.float32)] if graph.state_size else []
+        inputs = dict(zip(INPUTS, map(torch.from_numpy, batch), strict=False))
         model = refilled(template, graph, len(learner.labels)) if template else to_onnx(graph, inputs)
         stored = narrow_weights(model, precision, dict(graph.named_parameters()))
         files = {kind: _WRITERS[kind](model, stored) for kind in FORMATS if kind in formats}
         narrowed = with_weights(graph, stored)
         verifier = Verifier(learner, graph, narrowed, data)
         reports = [verifier.check(kind, precision, content) for kind, content in files.items()]
-        probabilities, unknown = run_torch(narrowed, window, present)
+        probabilities, unknown, *routine = run_torch(narrowed, *batch)
     manifest = Manifest.model_validate(
         {
             **layout_fields(layout),
+            "format_version": 2 if graph.state_size else 1,
+            "routines": learner.routines,
+            "state_size": graph.state_size,
             "network": network.kind,
             "precision": precision,
             "subject": subject,
             "version": version,
             "labels": learner.labels,
-            "descriptor_id": descriptor_id(layout) if network.kind == "compact" else None,
+            "descriptor_id": descriptor_id(layout) if network.described else None,
             "smoothing": SMOOTHING,
-            "unknown_threshold": float(network.novelty.threshold),
+            "unknown_threshold": network.unknown_threshold,
             "files": {kind: {"sha256": sha256(f), "size_bytes": len(f)} for kind, f in files.items()},
             "self_check": {
                 "probabilities": probabilities[0].tolist(),
                 "unknown": unknown.item(),
+                "routine": routine[0][0].tolist() if routine else [],
                 "tolerance": _SELF_CHECK_TOLERANCE,
             },
         }

@@ -84,6 +84,7 @@ _CALLS: dict[Any, Callable[..., Any]] = {
     "clamp": _plain("Clip"),
     "log": _plain("Log"),
     "relu": _plain("Relu"),
+    "sigmoid": _plain("Sigmoid"),
     "sqrt": _plain("Sqrt"),
     "tanh": _plain("Tanh"),
     "square": lambda g, x: g.add("Mul", x, x),

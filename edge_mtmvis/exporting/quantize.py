@@ -9,11 +9,10 @@ from numpy.typing import NDArray
 from onnx import helper, numpy_helper
 
 from edge_mtmvis.bundle.manifest import Precision
+from edge_mtmvis.networks.layers import SMALLEST_INT8
 
 _SMALLEST_NARROWED = 256
 """A smaller tensor saves less than the operator that widens it costs."""
-_SMALLEST_INT8 = 2000
-"""Smaller matrices, such as the output layer, would add more error than they save bytes."""
 
 
 class Stored(NamedTuple):
@@ -50,7 +49,7 @@ def narrow_weights(
         name, values = tensor.name, numpy_helper.to_array(tensor)
         if values.size < _SMALLEST_NARROWED:
             continue
-        if precision == "int8" and name in learned and name in output_axes and values.size >= _SMALLEST_INT8:
+        if precision == "int8" and name in learned and name in output_axes and values.size >= SMALLEST_INT8:
             stored[name] = _int8(values, output_axes[name])
         else:
             stored[name] = Stored(values.astype(np.float16))

@@ -155,6 +155,7 @@ def _reshape(low: _Lowering, node: Node) -> int:
 
 _OPERATORS: dict[str, Rule] = {
     **{op: _same(op.upper()) for op in ("Abs", "Add", "Div", "Log", "Mul", "Relu", "Sqrt", "Sub", "Tanh")},
+    "Sigmoid": _same("LOGISTIC"),
     "ReduceMean": _reduction("MEAN"),
     "ReduceMax": _reduction("REDUCE_MAX"),
     "ReduceMin": _reduction("REDUCE_MIN"),

@@ -13,10 +13,10 @@ from sklearn.metrics import f1_score
 from edge_mtmvis.bundle.manifest import Format, Precision, self_check_window
 from edge_mtmvis.errors import ExportError
 from edge_mtmvis.exporting.quantize import Stored
-from edge_mtmvis.networks.network import DeviceGraph
+from edge_mtmvis.networks.base import Base, DeviceGraph
 from edge_mtmvis.profiling.timing import time_engine
 from edge_mtmvis.recordings.dataset import Dataset
-from edge_mtmvis.runtime.engines import Engine, Outputs
+from edge_mtmvis.runtime.engines import OUTPUTS, ROUTINE_OUTPUTS, Engine, Outputs
 from edge_mtmvis.signals.layout import Layout
 from edge_mtmvis.signals.windows import UNLABELLED
 from edge_mtmvis.training.augment import drop_streams, turn
@@ -59,9 +59,9 @@ def _synthetic(layout: Layout) -> Batch:
 
 
 @torch.no_grad()
-def run_torch(graph: DeviceGraph, windows: NDArray[np.float32], present: NDArray[np.float32]) -> Outputs:
-    outputs = graph(torch.from_numpy(windows), torch.from_numpy(present))
-    return [outputs["probabilities"].numpy(), outputs["unknown"].numpy()]
+def run_torch(graph: DeviceGraph, *inputs: NDArray[np.float32]) -> Outputs:
+    outputs = graph(*map(torch.from_numpy, inputs))
+    return [outputs[name].numpy() for name in ROUTINE_OUTPUTS if name in outputs]
 
 
 @torch.no_grad()
@@ -72,6 +72,11 @@ def with_weights(graph: DeviceGraph, stored: Mapping[str, Stored]) -> DeviceGrap
     return narrowed
 
 
+def _best(outputs: Outputs) -> NDArray[np.intp]:
+    """The top activity of each window and, in a second row, the top routine if there are routines."""
+    return np.stack([probabilities.argmax(axis=1) for probabilities in outputs[::2]])
+
+
 class Verifier:
     """Checks files on real windows if there are any, on synthetic ones, and on the memory.
 
@@ -80,12 +85,12 @@ class Verifier:
     """
 
     def __init__(
-        self, learner: Learner, graph: DeviceGraph, narrowed: DeviceGraph, data: Dataset | None
+        self, learner: Learner[Base], graph: DeviceGraph, narrowed: DeviceGraph, data: Dataset | None
     ) -> None:
-        self._layout, self._data = graph.network.layout, data
+        self._graph, self._layout, self._data = graph, graph.network.layout, data
         self._synthetic = _synthetic(self._layout)
         self._expected = self._over_windows(lambda *batch: run_torch(narrowed, *batch))
-        self._trained_best = self._over_windows(lambda *batch: run_torch(graph, *batch))[0].argmax(axis=1)
+        self._trained_best = _best(self._over_windows(lambda *batch: run_torch(graph, *batch)))
         self._real = slice(_SYNTHETIC_WINDOWS if data or learner.memory.entries else 0, None)
         self._recalled = np.empty(0, bool)
         missing = ENOUGH_WINDOWS - len(data or ())
@@ -99,10 +104,19 @@ class Verifier:
         found = [f"{count:,} {what}" for what, count in counts.items() if count]
         self.checked_on = " and ".join(found) or f"{_SYNTHETIC_WINDOWS} synthetic windows"
 
+    def _with_state(self, windows: NDArray[np.float32], present: NDArray[np.float32]) -> Outputs:
+        """The inputs. If the graph has a state, it is the one that the three windows before would leave."""
+        if not self._graph.state_size:
+            return [windows, present]
+        state = np.zeros((len(windows), self._graph.state_size), np.float32)
+        for _ in range(3):
+            state = np.roll(run_torch(self._graph, windows, present, state)[-1], 1, axis=0)
+        return [windows, present, state]
+
     def _over_windows(self, run: Callable[..., Outputs]) -> Outputs:
-        parts = [run(*self._synthetic)]
+        parts = [run(*self._with_state(*self._synthetic))]
         for batch in self._data.batches(64) if self._data else ():
-            parts.append(run(batch.windows(), batch.present.astype(np.float32)))
+            parts.append(run(*self._with_state(batch.windows(), batch.present.astype(np.float32))))
         return [np.concatenate(output) for output in zip(*parts, strict=True)]
 
     def _f1_loss(self, best: NDArray[np.intp]) -> float | None:
@@ -118,22 +132,20 @@ class Verifier:
             return None
         old, new = (
             f1_score(truth[known], guess[self._real][known], labels=np.unique(truth[known]), average="macro")
-            for guess in (self._trained_best, best)
+            for guess in (self._trained_best[0], best)
         )
         return round(100 * float(old - new), 2)
 
     def check(self, kind: Format, precision: Precision, content: bytes) -> FileReport:
         """Raises `ExportError` if the file misses a limit."""
-        engine = Engine(kind, content)
-        (probabilities, unknown), (expected, expected_unknown) = (
-            self._over_windows(engine.run),
-            self._expected,
-        )
-        relative = (unknown - expected_unknown) / np.maximum(expected_unknown, 1)
-        error = float(np.abs(np.hstack([probabilities - expected, relative])).max())
-        best = probabilities.argmax(axis=1)
-        agreement = 100 * float(np.append((best == self._trained_best)[self._real], self._recalled).mean())
-        f1_loss = self._f1_loss(best)
+        engine = Engine(kind, content, outputs=ROUTINE_OUTPUTS if self._graph.state_size else OUTPUTS)
+        outputs = self._over_windows(engine.run)
+        found, expected = np.hstack(outputs), np.hstack(self._expected)
+        error = float((np.abs(found - expected) / np.maximum(np.abs(expected), 1)).max())
+        best = _best(outputs)
+        same = (best == self._trained_best).all(axis=0)
+        agreement = 100 * float(np.append(same[self._real], self._recalled).mean())
+        f1_loss = self._f1_loss(best[0])
         problem, advice = None, "Export it in a wider precision."
         if not error <= MAX_ERROR:
             problem = f"is {error:.2g} away from torch, and the limit is {MAX_ERROR:g}"

@@ -1,34 +1,25 @@
 """From each stream's input to one vector for each view: the step in which the two networks differ."""
 
-import torch
-from torch import Tensor, nn
+from torch import Tensor
 
-from edge_mtmvis.networks.descriptors import CHANNELS, PER_CHANNEL, PER_STREAM
+from edge_mtmvis.networks.base import Standardiser
+from edge_mtmvis.networks.descriptors import PER_STREAM
 from edge_mtmvis.networks.layers import PRESENT, dots, grouped, matrices, membership, mix, zeros
 from edge_mtmvis.signals.layout import Layout
 
-CLIP = 5.0
 
+class Alignment(Standardiser):
+    """Standardises its input, and attends over a view's sensors."""
 
-class Alignment(nn.Module):
-    """Standardises its input by `centre` and `inverse_scale`, and attends over a view's sensors."""
-
-    centre: Tensor
-    inverse_scale: Tensor
     membership: Tensor
 
-    def __init__(self, layout: Layout, width: int, inputs: int, statistics: tuple[int, ...]) -> None:
-        super().__init__()
+    def __init__(self, layout: Layout, width: int, inputs: int, described: bool) -> None:
+        super().__init__(layout, described)
         self.streams, self.views = len(layout.streams), max(layout.network_views) + 1
         self.width = width
-        self.register_buffer("centre", torch.zeros(self.streams, *statistics))
-        self.register_buffer("inverse_scale", torch.ones(self.streams, *statistics))
         self.register_buffer("membership", membership(layout.network_views), persistent=False)
         self.weight = matrices(self.streams, inputs, width, fan_in=inputs)
         self.sensor_query = zeros(1, width)
-
-    def standardise(self, features: Tensor) -> Tensor:
-        return ((features - self.centre) * self.inverse_scale).clamp(-CLIP, CLIP)
 
     def biases(self, present: Tensor) -> tuple[Tensor, Tensor]:
         """`PRESENT` for each view's streams [N, 1, views, streams], and the views [N, 1, 1, views]."""
@@ -43,7 +34,7 @@ class DescriptorAlignment(Alignment):
     """Standardised descriptors [N, streams, CHANNELS, PER_CHANNEL] to [N, views, 1, width]."""
 
     def __init__(self, layout: Layout, width: int) -> None:
-        super().__init__(layout, width, PER_STREAM, (CHANNELS, PER_CHANNEL))
+        super().__init__(layout, width, PER_STREAM, described=True)
 
     def forward(self, standard: Tensor, sensor_bias: Tensor) -> Tensor:
         hidden = grouped(standard.reshape(-1, self.streams, 1, PER_STREAM), self.weight).relu()
@@ -62,7 +53,7 @@ class SampleAlignment(Alignment):
     """
 
     def __init__(self, layout: Layout, width: int) -> None:
-        super().__init__(layout, width, 3, (3, 1))
+        super().__init__(layout, width, 3, described=False)
         self.bias = matrices(self.streams, 1, width, fan_in=4)
         self.time_query = zeros(self.views, 1, width)
 

@@ -12,6 +12,8 @@ from torch import Tensor, nn
 PRESENT = 30.0
 """Added to the attention score of what is present. Scores lie in [-1, 1], so the rest get a weight
 under 1e-12, which float32 rounds away."""
+SMALLEST_INT8 = 2000
+"""Smaller matrices, such as the output layer, would add more error in int8 than they save bytes."""
 
 
 def grouped(x: Tensor, weight: Tensor) -> Tensor:

@@ -50,7 +50,7 @@ class Prototypes(NamedTuple):
         return samples
 
 
-def _summarise(points: Array, scale: Array, old: Prototypes | None) -> Prototypes:
+def _summarise(points: Array, scale: Array, old: Prototypes | None, grain: int) -> Prototypes:
     """Fold `points` into `old`, whose prototypes take part as heavy points with spreads of their own."""
     points = points[:: 1 + len(points) // _MAX_POINTS]
     weights = np.full(len(points), min(MAX_MASS / len(points), 1), np.float32)
@@ -62,7 +62,7 @@ def _summarise(points: Array, scale: Array, old: Prototypes | None) -> Prototype
     # Distances are taken as the network sees the descriptors: standardised and clipped.
     seen = np.clip((points - weights @ points / weights.sum()) / scale, -5, 5)
     start = seen.mean(axis=0, keepdims=True) if old is None else seen[: len(old.mass)]
-    limit = int(np.clip(weights.sum() // WINDOWS_A_PROTOTYPE, 1, MAX_PROTOTYPES))
+    limit = int(np.clip(weights.sum() // grain, 1, MAX_PROTOTYPES))
     share = adjust(seen, weights, start, limit, _SPLIT_ERROR).memberships * weights[:, None]
     share = share[:, share.sum(axis=0) > 0.1].astype(np.float64)
     mass = share.sum(axis=0)
@@ -83,9 +83,18 @@ class Memory:
     entries: Mapping[Key, Prototypes] = field(default_factory=dict)
 
     def absorb(
-        self, owner: int, label: str, descriptors: Array, present: NDArray[np.bool_], scale: Array
+        self,
+        owner: int,
+        label: str,
+        descriptors: Array,
+        present: NDArray[np.bool_],
+        scale: Array,
+        grain: int = WINDOWS_A_PROTOTYPE,
     ) -> "Memory":
-        """Add windows of one activity: `descriptors` [N, streams, D], which vary by `scale` [streams, D]."""
+        """Add windows of one activity: `descriptors` [N, streams, D], which vary by `scale` [streams, D].
+
+        There is at most one prototype for every `grain` windows.
+        """
         entries = dict(self.entries)
         for view in sorted(set(self.views)):
             members = np.flatnonzero(np.array(self.views) == view)
@@ -95,7 +104,7 @@ class Memory:
                 points = descriptors[(patterns == pattern).all(axis=1)][:, streams]
                 key = Key(owner, label, tuple(streams.tolist()))
                 entries[key] = _summarise(
-                    points.reshape(len(points), -1), scale[streams].ravel(), entries.get(key)
+                    points.reshape(len(points), -1), scale[streams].ravel(), entries.get(key), grain
                 )
         return Memory(self.views, entries)
 

@@ -12,6 +12,8 @@ from numpy.typing import NDArray
 from edge_mtmvis.bundle.manifest import Format, self_check_window
 from edge_mtmvis.bundle.storage import Bundle, file_name
 from edge_mtmvis.errors import BundleError, InputError
+from edge_mtmvis.prototypes.memory import Memory
+from edge_mtmvis.prototypes.taught import Overlay
 from edge_mtmvis.runtime.engines import OUTPUTS, ROUTINE_OUTPUTS, Array, Engine, Outputs, runnable
 from edge_mtmvis.runtime.labels import Prediction, Smoother
 from edge_mtmvis.signals.windows import Windows
@@ -20,7 +22,9 @@ from edge_mtmvis.signals.windows import Windows
 class Classifier:
     """`labels` are the manifest's, and then those that were taught on this device."""
 
-    def __init__(self, bundle: Bundle, engine: Format | None, threads: int) -> None:
+    def __init__(
+        self, bundle: Bundle, engine: Format | None, threads: int, taught: Memory | None = None
+    ) -> None:
         if engine is not None and engine not in bundle.files:
             raise InputError(
                 f"The bundle has no {file_name(engine)}; it has {', '.join(bundle.files)}. "
@@ -31,13 +35,15 @@ class Classifier:
         kind = runnable([engine] if engine else bundle.files)[0]
         self.bundle, self.manifest = bundle, bundle.manifest
         self.labels, self._routines = self.manifest.labels, self.manifest.routines
-        layout = self.manifest.layout
+        self._overlay, layout = None, self.manifest.layout
+        outputs: tuple[str, ...] = ROUTINE_OUTPUTS if self._routines else OUTPUTS
+        if taught and taught.entries:
+            self._overlay = Overlay(taught, self.labels, self.manifest.unknown_threshold)
+            self.labels, outputs = self._overlay.labels, (*outputs, "descriptors")
         self._hop_s, self._window_s = layout.hop_samples / layout.rate_hz, layout.window_s
         self._lock = threading.Lock()
         try:
-            self.engine = Engine(
-                kind, bundle.files[kind], threads, ROUTINE_OUTPUTS if self._routines else OUTPUTS
-            )
+            self.engine = Engine(kind, bundle.files[kind], threads, outputs)
             error = self._self_check_error()
         except Exception as failure:  # The engines' errors share no other base class.
             raise BundleError(f"The installed engine cannot run {file_name(kind)}: {failure}") from failure
@@ -56,7 +62,8 @@ class Classifier:
     def run(self, signal: Array, present: NDArray[Any]) -> Outputs:
         """Each window by itself: its probabilities, its unknown score, and what else the graph gives."""
         with self._lock:
-            return self.engine.run(signal, present)
+            outputs = self.engine.run(signal, present)
+        return self._overlay.apply(outputs, present.astype(np.float32)) if self._overlay else outputs
 
     @cached_property
     def _describer(self) -> Engine:
@@ -71,7 +78,7 @@ class Classifier:
         return Smoother(self.labels, self.manifest.smoothing, self.manifest.unknown_threshold)
 
     def _answer(
-        self, number: int, row: Array, unknown: float, smoother: Smoother, origin_s: float, *rest: str
+        self, number: int, row: Array, unknown: float, smoother: Smoother, origin_s: float, *rest: Any
     ) -> Prediction:
         values = row.tolist()
         label, confidence = smoother.step(number, values, unknown)
@@ -86,11 +93,14 @@ class Classifier:
             outputs = self.engine.run_one(
                 signal, present, smoother.state if number == smoother.follows else None
             )
+        if self._overlay:
+            outputs = self._overlay.apply(outputs, present)
         answer = self._answer(number, outputs[0][0], outputs[1].item(), smoother, origin_s)
         if not self._routines:
             return answer
         smoother.state = outputs[3]
-        return answer._replace(routine=self._routines[outputs[2].argmax()])
+        top = outputs[2].argmax()
+        return answer._replace(routine=self._routines[top], routine_confidence=outputs[2].item(top))
 
     def predictions(
         self,

@@ -7,6 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 UNKNOWN = "unknown"
+SMOOTHING = 0.5
+"""The weight of the past that new bundles get."""
 
 
 class Prediction(NamedTuple):
@@ -14,7 +16,7 @@ class Prediction(NamedTuple):
 
     `best`, `probabilities` and `unknown` come from this window alone. `label` is smoothed over the
     past, or is "unknown"; `confidence` is the smoothed probability of the top activity. `routine` is
-    empty unless the model is an `aroma` one.
+    empty unless the model is an `aroma` one. Times count from `clock_s` on the data's own clock.
     """
 
     start_s: float
@@ -28,6 +30,8 @@ class Prediction(NamedTuple):
     recording: str = ""
     true_label: str = ""
     routine: str = ""
+    routine_confidence: float = 0.0
+    clock_s: float = 0.0
 
 
 class Smoother:

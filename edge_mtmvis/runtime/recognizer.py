@@ -1,7 +1,9 @@
 """The device's entry point."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+import threading
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from pathlib import Path
 from typing import Self
 
 import numpy as np
@@ -15,6 +17,7 @@ from edge_mtmvis.runtime.batch import Skipped, predict_recordings
 from edge_mtmvis.runtime.classifier import Classifier
 from edge_mtmvis.runtime.labels import Prediction
 from edge_mtmvis.runtime.stream import DEFAULT_WAIT_S, Stream
+from edge_mtmvis.runtime.teaching import Lessons, TeachReport, accuracy, read_lesson
 from edge_mtmvis.signals.track import MAX_READING
 from edge_mtmvis.signals.units import Units
 
@@ -22,25 +25,67 @@ from edge_mtmvis.signals.units import Units
 class Recognizer:
     """A bundle, checked and ready to run. Threads may share one; each needs its own stream."""
 
-    def __init__(self, bundle: Bundle, engine: Format | None = None, threads: int = 1) -> None:
+    def __init__(
+        self, bundle: Bundle, engine: Format | None = None, threads: int = 1, folder: Path | None = None
+    ) -> None:
+        """`folder` is where teaching is kept. With none, it lasts as long as this object."""
         self._settings = engine, threads
-        self.classifier = Classifier(bundle, engine, threads)
+        self._folder, self._changing = folder, threading.Lock()
+        self._lessons = Lessons.read(folder, bundle.manifest)
+        self.classifier = Classifier(bundle, engine, threads, self._lessons.current)
 
     @classmethod
     def load(cls, bundle: str | os.PathLike[str], engine: Format | None = None, threads: int = 1) -> Self:
         """Load a bundle's folder on `engine`, or on the fastest one installed."""
-        return cls(Bundle.read(bundle), engine, threads)
+        return cls(Bundle.read(bundle), engine, threads, Path(bundle).resolve())
 
     def switch(self, bundle: str | os.PathLike[str]) -> None:
         """Go on with another bundle of the same streams, such as one that `pull` has fetched.
 
         It is checked first. Running streams keep their readings, and use it from their next window.
         """
-        classifier = Classifier(Bundle.read(bundle), *self._settings)
-        new, old = classifier.manifest.layout, self.manifest.layout
-        if new.feed != old.feed:
-            raise BundleError(f"{bundle} has other streams, another rate or another window. Load it afresh.")
-        self.classifier = classifier
+        with self._changing:
+            other = Recognizer.load(bundle, *self._settings)
+            if other.manifest.layout.feed != self.manifest.layout.feed:
+                raise BundleError(
+                    f"{bundle} has other streams, another rate or another window. Load it afresh."
+                )
+            self._folder, self._lessons, self.classifier = other._folder, other._lessons, other.classifier
+
+    def teach(
+        self, data: Data, label: str | None = None, *, subject: str | None = None, units: Units | None = None
+    ) -> TeachReport:
+        """Learn new activities, or this wearer's way of old ones, here and with no torch.
+
+        All of DATA is `label` if that is given. `subject` picks a person from data that has several.
+        """
+        if self.manifest.descriptor_id is None:
+            raise InputError(
+                f"Only `compact` and `fcm-pnn` bundles can be taught, not {self.manifest.network}."
+            )
+        before = self.classifier
+        dataset = read_lesson(data, self.manifest.layout, before.labels, label, subject, units)
+        self._revise(lambda lessons: lessons.taught(before, dataset))
+        windows = dict(zip(dataset.labels, np.bincount(dataset.label).tolist(), strict=True))
+        new = [name for name in dataset.labels if name not in before.labels]
+        accuracies = accuracy(before, dataset), accuracy(self.classifier, dataset)
+        return TeachReport(windows, new, *accuracies, dataset.repairs)
+
+    def undo(self) -> None:
+        """Take back the last `teach` or `forget`."""
+        self._revise(Lessons.undone)
+
+    def forget(self, activity: str) -> None:
+        """Drop what `teach` learned of an activity. What the model itself knows of it stays."""
+        self._revise(lambda lessons: lessons.without(activity))
+
+    def _revise(self, change: Callable[[Lessons], Lessons]) -> None:
+        with self._changing:
+            lessons = change(Lessons.read(self._folder, self.manifest) if self._folder else self._lessons)
+            classifier = Classifier(self.classifier.bundle, *self._settings, lessons.current)
+            if self._folder:
+                lessons.write(self._folder, self.manifest)
+            self._lessons, self.classifier = lessons, classifier
 
     @property
     def manifest(self) -> Manifest:
@@ -48,7 +93,7 @@ class Recognizer:
 
     @property
     def labels(self) -> list[str]:
-        return self.manifest.labels
+        return self.classifier.labels
 
     @property
     def engine(self) -> Format:

@@ -3,8 +3,6 @@
 import sqlalchemy as sa
 from dbos import DBOS, DBOSClient, DBOSPortableJSONSerializer, EnqueueOptions
 
-from edge_mtmvis.server.database import exclusively
-
 APPLICATION = "edge-mtmvis"
 VERSION = "1"
 """DBOS runs a job only under the version that queued it. Keep this while the jobs' arguments hold."""
@@ -14,12 +12,7 @@ SERIALIZER = DBOSPortableJSONSerializer()
 
 
 def migrate_queue(engine: sa.Engine) -> None:
-    url = engine.url.render_as_string(hide_password=False)
-    if engine.name == "sqlite":  # There, DBOS takes the same lock itself.
-        DBOS.migrate(url)
-    else:
-        with exclusively(engine):
-            DBOS.migrate(url)
+    DBOS.migrate(engine.url.render_as_string(hide_password=False))
 
 
 class Jobs:

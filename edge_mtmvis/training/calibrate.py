@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from edge_mtmvis.networks.network import Network
+from edge_mtmvis.networks.base import Base, Embedder
 from edge_mtmvis.signals.units import GRAVITY
 from edge_mtmvis.training.examples import Examples
 
@@ -15,7 +15,7 @@ AFTER_A_STAGE = (1.7, 0.8)
 
 
 @torch.no_grad()
-def calibrate(network: Network, examples: Examples, slack: tuple[float, float]) -> None:
+def calibrate(network: Embedder, examples: Examples, slack: tuple[float, float]) -> None:
     """Centre each activity's prototype on its examples, and set the threshold.
 
     New people fall further from the prototypes than those who taught them, and the more so the tighter
@@ -24,9 +24,7 @@ def calibrate(network: Network, examples: Examples, slack: tuple[float, float]) 
     """
     sample, novelty = examples.select(torch.randperm(examples.size)[:_SCORED]), network.novelty
     standardise = network.alignment.standardise
-    embedding = torch.cat(
-        [network(standardise(b.features), b.present).embedding for b in sample.batches(256)]
-    )
+    embedding = torch.cat([network.embed(standardise(b.features), b.present) for b in sample.batches(256)])
     for code in sample.label.unique().tolist():
         novelty.prototypes[code] = embedding[sample.label == code].mean(0).flatten().half()
     known = float(novelty(embedding).quantile(0.9))
@@ -35,7 +33,7 @@ def calibrate(network: Network, examples: Examples, slack: tuple[float, float]) 
 
 
 @torch.no_grad()
-def junk(network: Network, examples: Examples) -> Tensor:
+def junk(network: Base, examples: Examples) -> Tensor:
     """The features of windows that are no activity: zeros, loud white noise, and a device lying on a table.
 
     The table is left out if some activity is about as still as that.
@@ -55,6 +53,6 @@ def junk(network: Network, examples: Examples) -> Tensor:
     return features
 
 
-def _has_still_activity(network: Network, examples: Examples) -> bool:
+def _has_still_activity(network: Base, examples: Examples) -> bool:
     quiet = (network.spreads(examples.features).amax(dim=2) < 0.1) | (examples.present == 0)
     return bool(quiet.all(dim=1).float().mean() > 0.01)

@@ -2,14 +2,18 @@
 
 import json
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import safetensors.torch
 import torch
 from pydantic import TypeAdapter
 
+from edge_mtmvis.networks.aroma import Aroma
+from edge_mtmvis.networks.base import Base, Kind
 from edge_mtmvis.networks.mtmvis import Shape
-from edge_mtmvis.networks.network import Kind, Network
+from edge_mtmvis.networks.network import Network
+from edge_mtmvis.networks.pnn import Pnn
 from edge_mtmvis.prototypes.memory import Key, Memory, Prototypes
 from edge_mtmvis.signals.layout import Layout
 from edge_mtmvis.training.learner import Learner
@@ -21,18 +25,29 @@ class _Facts:
 
     kind: Kind
     layout: Layout
-    shape: Shape
+    shape: Shape | None
     labels: tuple[str, ...]
     subjects: tuple[str, ...]
     scaled_for: int
     stages: int
     memory: list[tuple[Key, int]]
+    routines: tuple[str, ...] = ()
+    slots: int = 0
 
 
 _FACTS = TypeAdapter(_Facts)
 
 
-def encode(learner: Learner) -> bytes:
+def _blank(facts: _Facts) -> Base:
+    classes = len(facts.labels)
+    if facts.kind == "aroma":
+        return Aroma(facts.layout, classes, len(facts.routines))
+    if facts.shape is None:
+        return Pnn(facts.layout, classes, facts.slots)
+    return Network(facts.kind, facts.layout, classes, len(facts.subjects), facts.shape)
+
+
+def encode(learner: Learner[Base]) -> bytes:
     network, entries = learner.network, sorted(learner.memory.entries.items())
     tensors = {f"weights/{name}": tensor for name, tensor in network.state_dict().items()}
     tensors |= {f"fisher/{name}": tensor.clone() for name, tensor in learner.fisher.items()}
@@ -42,17 +57,19 @@ def encode(learner: Learner) -> bytes:
     facts = _Facts(
         network.kind,
         network.layout,
-        network.mtmvis.shape,
+        network.mtmvis.shape if isinstance(network, Network) else None,
         learner.labels,
         learner.subjects,
         learner.scaled_for,
         learner.stages,
         [(key, len(prototypes.mass)) for key, prototypes in entries],
+        learner.routines,
+        network.slots if isinstance(network, Pnn) else 0,
     )
     return safetensors.torch.save(tensors, {"learner": _FACTS.dump_json(facts).decode()})
 
 
-def decode(content: bytes) -> Learner:
+def decode(content: bytes) -> Learner[Any]:
     # The library reads metadata only from a path. The header is JSON after its 8-byte length.
     header = json.loads(content[8 : 8 + int.from_bytes(content[:8], "little")])
     facts = _FACTS.validate_json(header["__metadata__"]["learner"])
@@ -61,7 +78,7 @@ def decode(content: bytes) -> Learner:
         group, _, rest = name.partition("/")
         groups.setdefault(group, {})[rest] = tensor
     with torch.random.fork_rng(devices=[]):
-        network = Network(facts.kind, facts.layout, len(facts.labels), len(facts.subjects), facts.shape)
+        network = _blank(facts)
     network.load_state_dict(groups["weights"])
     centres, spreads, mass = (groups["memory"][part].numpy() for part in Prototypes._fields)
     entries, row, value = {}, 0, 0
@@ -72,5 +89,12 @@ def decode(content: bytes) -> Learner:
         row, value = row + count, values.stop
     memory = Memory(facts.layout.network_views, entries)
     return Learner(
-        network, facts.labels, facts.subjects, groups["fisher"], memory, facts.scaled_for, facts.stages
+        network,
+        facts.labels,
+        facts.subjects,
+        groups.get("fisher", {}),
+        memory,
+        facts.scaled_for,
+        facts.stages,
+        facts.routines,
     )

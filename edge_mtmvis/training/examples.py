@@ -6,7 +6,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from edge_mtmvis.networks.network import GENERAL
+from edge_mtmvis.networks.base import GENERAL, Base
 from edge_mtmvis.recordings.dataset import Dataset
 
 _VALUES_AT_ONCE = 1 << 17
@@ -67,3 +67,13 @@ def statistics(examples: Examples, like: Tensor) -> tuple[Tensor, Tensor]:
     mean = (sample.features * weight).sum_to_size(like.shape) / count
     variance = ((sample.features - mean).square() * weight).sum_to_size(like.shape) / count
     return mean, variance.sqrt()
+
+
+def rescale(network: Base, examples: Examples) -> None:
+    """Set the network's standardisation from examples."""
+    mean, spread = statistics(examples, network.alignment.centre)
+    if not network.described:
+        # With no memory to measure them again, the scales must also suit activities yet to come.
+        size = (mean.square() + spread.square()).mean(dim=1, keepdim=True).sqrt()
+        mean, spread = torch.zeros_like(mean), size.clamp_min(1).expand_as(spread)
+    network.alignment.rescale(mean, spread)

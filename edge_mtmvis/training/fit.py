@@ -2,48 +2,37 @@
 
 from collections.abc import Collection
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
+from edge_mtmvis.networks.base import Kind
+from edge_mtmvis.networks.descriptors import Descriptors
 from edge_mtmvis.networks.mtmvis import Shape
-from edge_mtmvis.networks.network import Kind, Network
+from edge_mtmvis.networks.network import Network
 from edge_mtmvis.progress import Progress, silent
 from edge_mtmvis.prototypes.memory import Memory
 from edge_mtmvis.recordings.dataset import Dataset
 from edge_mtmvis.training.augment import remountings, turn
 from edge_mtmvis.training.calibrate import AFTER_TRAINING, calibrate, junk
-from edge_mtmvis.training.examples import Examples, describe, statistics
+from edge_mtmvis.training.examples import Examples, describe, rescale
 from edge_mtmvis.training.fisher import measure_fisher
 from edge_mtmvis.training.learner import Learner
 from edge_mtmvis.training.optimise import Recipe, optimise, reproducibly
+from edge_mtmvis.training.patterns import fit_patterns
 from edge_mtmvis.training.rehearsal import remember
+from edge_mtmvis.training.routines import fit_routines
 
 _POOL_WINDOWS = 30_000
 _POOL_VALUES = 32_000_000
 _COPIES = 10
 _TURN_DEGREES = 10.0
-_SPREAD_FLOOR = 1e-3
 
 
 def default_steps(windows: int) -> int:
     return min(max(windows // 4, 300), 2000)
-
-
-def rescale(network: Network, examples: Examples) -> None:
-    """Set the network's standardisation from examples.
-
-    The values are rounded to fp16, so that files of every precision standardise alike.
-    """
-    alignment = network.alignment
-    mean, spread = statistics(examples, alignment.centre)
-    if network.kind == "paper":
-        # With no memory to measure them again, the scales must also suit activities yet to come.
-        size = (mean.square() + spread.square()).mean(dim=1, keepdim=True).sqrt()
-        mean, spread = torch.zeros_like(mean), size.clamp_min(1).expand_as(spread)
-    alignment.centre[:] = mean.clamp(-6e4, 6e4).half()
-    alignment.inverse_scale[:] = (1 / (spread + _SPREAD_FLOOR)).clamp_min(1e-6).half()
 
 
 def _pool(dataset: Dataset, features: nn.Module, free_views: Collection[str]) -> Examples:
@@ -74,10 +63,17 @@ def fit(
     steps: int | None = None,
     progress: Progress = silent,
     shape: Shape = Shape(),  # noqa: B008
-) -> Learner:
+) -> Learner[Any]:
     """Train a network for the activities and the people that the selected windows have."""
+    if kind == "aroma":
+        return fit_routines(dataset, seed, free_views, steps, progress)
     dataset = dataset.compacted()
     labels = dataset.labels
+    if kind == "fcm-pnn":
+        with reproducibly(seed), progress("Clustering", None):
+            return fit_patterns(
+                dataset.layout, labels, _pool(dataset, Descriptors(dataset.layout), free_views)
+            )
     recipe = Recipe(steps or default_steps(len(dataset)))
     if kind == "paper":
         recipe = replace(recipe, batch=32, noise=0.02, habits=0, weight_decay=0.02)

@@ -2,19 +2,24 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Generic
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
+from typing_extensions import TypeVar
 
-from edge_mtmvis.networks.network import GENERAL, Network
+from edge_mtmvis.networks.base import GENERAL, Base
+from edge_mtmvis.networks.network import Network
 from edge_mtmvis.prototypes.memory import Memory
 from edge_mtmvis.training.examples import Examples
 
+Net = TypeVar("Net", bound=Base, default=Network, covariant=True)
+
 
 @dataclass(frozen=True)
-class Learner:
+class Learner(Generic[Net]):
     """A network with all that it needs to learn a stage. A stage makes a new one.
 
     `subjects[i]` is task i + 1. In the memory, the general task owns what the training people have in
@@ -22,13 +27,14 @@ class Learner:
     activities that the network's standardisation was measured on.
     """
 
-    network: Network
+    network: Net
     labels: tuple[str, ...]
     subjects: tuple[str, ...]
     fisher: Mapping[str, Tensor]
     memory: Memory
     scaled_for: int
     stages: int = 0
+    routines: tuple[str, ...] = ()
 
     def task_of(self, subject: str | None) -> int:
         return self.subjects.index(subject) + 1 if subject in self.subjects else GENERAL

@@ -9,8 +9,8 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
+from edge_mtmvis.networks.base import GENERAL
 from edge_mtmvis.networks.descriptors import CHANNELS, PER_CHANNEL
-from edge_mtmvis.networks.network import GENERAL
 from edge_mtmvis.recordings.dataset import Dataset, part_of
 from edge_mtmvis.signals.layout import Layout
 from edge_mtmvis.training.augment import turn, turn_descriptors

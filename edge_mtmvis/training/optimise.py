@@ -1,6 +1,6 @@
 """The one training loop, and the paper's losses."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
@@ -10,7 +10,8 @@ from torch import Tensor
 from torch.nn import functional
 from torch.optim.adamw import adamw
 
-from edge_mtmvis.networks.network import GENERAL, Network
+from edge_mtmvis.networks.base import GENERAL, Embedder
+from edge_mtmvis.networks.network import Network
 from edge_mtmvis.training.augment import drop_streams, personal_habits
 from edge_mtmvis.training.examples import Examples
 
@@ -77,13 +78,17 @@ def _loss(network: Network, batch: Examples, recipe: Recipe, junk: Tensor | None
     if network.people:
         log_variance = network.log_variance[task]
         loss = loss * (-log_variance).exp() + log_variance / 2
-    return loss.mean() if junk is None else loss.mean() + _junk_loss(network, junk, batch, result.embedding)
+    return (
+        loss.mean()
+        if junk is None
+        else loss.mean() + junk_loss(network, junk, batch.present, result.embedding)
+    )
 
 
-def _junk_loss(network: Network, junk: Tensor, batch: Examples, embedding: Tensor) -> Tensor:
+def junk_loss(network: Embedder, junk: Tensor, present: Tensor, embedding: Tensor) -> Tensor:
     """Push junk further from every real window than real windows typically are from each other."""
     some = junk[torch.randint(len(junk), (_JUNK_BATCH,))]
-    found = network(some, batch.present[:_JUNK_BATCH]).embedding[:, 0]
+    found = network.embed(some, present[:_JUNK_BATCH])[:, 0]
     real = embedding.detach()[:, 0, 0]
     typical = (real - real.roll(1, 0)).norm(dim=1).mean() + 1e-6
     nearest = (found - real).norm(dim=2).amin(1)
@@ -123,12 +128,22 @@ def optimise(
 
     The features in `junk` are trained to get a high unknown score.
     """
+    junk, batches = (
+        network.alignment.standardise(junk),
+        enumerate(_batches(network, examples, weights, recipe)),
+    )
+    losses = (_loss(network, batch, recipe, None if step % _JUNK_EVERY else junk) for step, batch in batches)
+    descend(network, losses, recipe, on_step)
+
+
+def descend(
+    network: Embedder, losses: Iterable[Tensor], recipe: Recipe, on_step: Callable[[list[Tensor]], object]
+) -> None:
+    """One step of AdamW for each loss."""
     parameters: list[Tensor] = list(network.parameters())
     means, squares = ([torch.zeros_like(p) for p in parameters] for _ in range(2))
     counts = [torch.zeros(()) for _ in parameters]
-    junk = network.alignment.standardise(junk)
-    for step, batch in enumerate(_batches(network, examples, weights, recipe)):
-        loss = _loss(network, batch, recipe, None if step % _JUNK_EVERY else junk)
+    for step, loss in enumerate(losses):
         found = torch.autograd.grad(loss, parameters, materialize_grads=True)
         gradients = [gradient.contiguous() for gradient in found]
         rising, falling = (step + 1) / recipe.steps / _WARM_UP, (1 - step / recipe.steps) / (1 - _WARM_UP)

@@ -5,14 +5,14 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import torch
 
-from edge_mtmvis.networks.network import Network
+from edge_mtmvis.networks.base import Base
 from edge_mtmvis.prototypes.memory import Memory
 from edge_mtmvis.training.examples import Examples
 
 
-def remember(memory: Memory, network: Network, labels: Sequence[str], examples: Examples) -> Memory:
-    """Add examples, each under its task. The `paper` network has no memory."""
-    if network.kind != "compact":
+def remember(memory: Memory, network: Base, labels: Sequence[str], examples: Examples) -> Memory:
+    """Add examples, each under its task. A network on raw samples has no memory."""
+    if not network.described:
         return memory
     scale = (1 / network.alignment.inverse_scale).flatten(1).numpy()
     descriptors, present = examples.features.flatten(2).numpy(), examples.present.bool().numpy()
@@ -26,7 +26,7 @@ def remember(memory: Memory, network: Network, labels: Sequence[str], examples: 
 
 
 def recall(
-    memory: Memory, network: Network, labels: Sequence[str], counts: Mapping[tuple[int, str], int]
+    memory: Memory, network: Base, labels: Sequence[str], counts: Mapping[tuple[int, str], int]
 ) -> Examples:
     """That many made-up examples of each owner and activity. Each one's task is its owner."""
     rng = np.random.default_rng(int(torch.randint(2**62, ())))
@@ -45,6 +45,6 @@ def recall(
     )
 
 
-def recall_evenly(memory: Memory, network: Network, labels: Sequence[str], total: int) -> Examples:
+def recall_evenly(memory: Memory, network: Base, labels: Sequence[str], total: int) -> Examples:
     topics = memory.topics()
     return recall(memory, network, labels, dict.fromkeys(topics, -(-total // max(len(topics), 1))))

@@ -2,22 +2,23 @@
 
 from collections import Counter
 from dataclasses import dataclass, replace
+from typing import Any
 
 import torch
 from torch import Tensor
 
 from edge_mtmvis.errors import InputError
-from edge_mtmvis.networks.network import GENERAL
+from edge_mtmvis.networks.base import GENERAL
 from edge_mtmvis.prototypes.memory import Memory
 from edge_mtmvis.recordings.columns import folded
 from edge_mtmvis.training.augment import even_out_views
 from edge_mtmvis.training.calibrate import AFTER_A_STAGE, calibrate, junk
-from edge_mtmvis.training.examples import Examples, join
+from edge_mtmvis.training.examples import Examples, join, rescale
 from edge_mtmvis.training.fisher import accumulate, measure_fisher, penalty
-from edge_mtmvis.training.fit import rescale
 from edge_mtmvis.training.learner import Learner
 from edge_mtmvis.training.lesson import Stage
 from edge_mtmvis.training.optimise import Recipe, optimise, reproducibly
+from edge_mtmvis.training.patterns import add_patterns, drop_patterns
 from edge_mtmvis.training.rehearsal import recall, remember
 from edge_mtmvis.training.resize import resized
 
@@ -73,6 +74,8 @@ WITHOUT_MEMORY = Method(
 
 def personal_copy(shared: Learner, subject: str) -> Learner:
     """A person's own learner, which starts as their task in the shared one."""
+    if shared.network.kind == "fcm-pnn":
+        return replace(shared, stages=0)
     task = shared.task_of(subject)
     network = shared.network.for_task(task)
     fisher = {name: shared.fisher[name][: len(weight)] for name, weight in network.named_parameters()}
@@ -147,9 +150,16 @@ def _method(learner: Learner, default: Method, windows: int) -> Method:
     return replace(method, recipe=replace(method.recipe, steps=steps))
 
 
+def _with_patterns(learner: Learner[Any], stage: Stage, owner: int) -> Learner[Any]:
+    """`fcm-pnn` has nothing to fit apart from its memory, so no window is held back."""
+    return add_patterns(learner, stage.labels, stage.examples, owner)
+
+
 def learn_shared(shared: Learner, stage: Stage, seed: int = 0, method: Method | None = None) -> Learner:
     """The paper's setting: the stage moves its people's tasks and the layers that all tasks share."""
     with reproducibly(seed + 7919 * shared.stages):
+        if shared.network.kind == "fcm-pnn":
+            return _with_patterns(shared, stage, GENERAL)
         grown = resized(shared, add=stage.labels, people=stage.subjects)
         method = method or _method(shared, SHARED, stage.examples.size)
         return _learn(grown, Memory(shared.memory.views), stage.coded_for(grown), stage.held_back, method)
@@ -160,6 +170,8 @@ def learn_personal(
 ) -> Learner:
     """One person's stage, in their own learner. The shared memory stands for what they have not taught."""
     with reproducibly(seed + 7919 * own.stages):
+        if own.network.kind == "fcm-pnn":
+            return _with_patterns(own, stage, OWN)
         grown = resized(own, add=stage.labels)
         fresh = stage.coded_for(grown)._replace(task=torch.full((stage.examples.size,), OWN))
         default = PERSONAL if grown.labels == own.labels else NEW_ACTIVITY
@@ -167,12 +179,14 @@ def learn_personal(
         return _learn(grown, shared.memory, fresh, stage.held_back, method)
 
 
-def without(learner: Learner, activity: str) -> Learner:
+def without(learner: Learner[Any], activity: str) -> Learner[Any]:
     """Forget an activity: its output, its Fisher values and its memory."""
     labels = [label for label in learner.labels if folded(label) == folded(activity)]
     if not labels:
         raise InputError(f"The model has no activity {activity!r}.")
     if len(labels) == len(learner.labels):
         raise InputError(f"{activity!r} is the only activity left, so it cannot be forgotten.")
+    if learner.network.kind == "fcm-pnn":
+        return drop_patterns(learner, labels)
     with reproducibly(0):
         return resized(learner, remove=labels)

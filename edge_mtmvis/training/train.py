@@ -9,7 +9,7 @@ from typing import get_args
 import numpy as np
 
 from edge_mtmvis.errors import InputError
-from edge_mtmvis.networks.network import Kind
+from edge_mtmvis.networks.base import Kind
 from edge_mtmvis.progress import Progress, silent
 from edge_mtmvis.recordings.columns import plain_name
 from edge_mtmvis.recordings.dataset import Dataset, load_dataset
@@ -37,12 +37,17 @@ class Settings:
     def __post_init__(self) -> None:
         for value, choices in ((self.network, get_args(Kind)), (self.view_by, get_args(ViewBy))):
             if value not in choices:
-                raise InputError(f"Got {value!r}; expected {' or '.join(choices)}.")
+                raise InputError(f"Got {value!r}; expected one of {', '.join(choices)}.")
         if self.seed < 0 or (self.steps is not None and not 1 <= self.steps <= 1_000_000):
             raise InputError("--seed cannot be negative, and --steps must be from 1 to 1,000,000.")
 
-    def load(self, data: Data, progress: Progress) -> Dataset:
-        dataset = load_dataset(data, self.window_s, self.view_by, self.units, progress)
+    def load(self, data: Data, progress: Progress, whole: bool = False) -> Dataset:
+        """The labelled windows; or all, if `whole` is set or the network learns from runs of them."""
+        dataset = load_dataset(
+            data, self.window_s, self.view_by, self.units, progress, whole or self.network == "aroma"
+        )
+        if self.network != "aroma" and not dataset.labels:
+            raise InputError("No label lasts a whole window. Name each row's activity in a `label` column.")
         self.free_views(dataset.layout)
         return dataset
 
@@ -64,7 +69,7 @@ class Settings:
 
 @dataclass(frozen=True)
 class TrainReport:
-    """`labels` counts each activity's windows."""
+    """`labels` and `routines` count the windows of each."""
 
     model: str
     network: Kind
@@ -74,6 +79,7 @@ class TrainReport:
     window_s: float
     labels: dict[str, int]
     repairs: Repairs
+    routines: dict[str, int]
 
 
 def train(
@@ -97,6 +103,9 @@ def train(
         [str(stream) for stream in layout.streams],
         layout.rate_hz,
         layout.window_s,
-        dict(zip(dataset.labels, np.bincount(dataset.label).tolist(), strict=True)),
+        dict(zip(dataset.labels, np.bincount(dataset.label + 1)[1:].tolist(), strict=True)),
         dataset.repairs,
+        dict(zip(dataset.routines, np.bincount(dataset.routine + 1)[1:].tolist(), strict=False))
+        if settings.network == "aroma"
+        else {},
     )

@@ -43,6 +43,13 @@ class UpdateReport:
     repairs: Repairs
 
 
+def _check_learns_stages(model: Model) -> None:
+    if model.kind == "aroma":
+        raise InputError(
+            f"{model.folder} is an `aroma` model, which learns no stages. Train it again instead."
+        )
+
+
 def _own(model: Model, subject: str) -> Learner:
     return model.learner_for(subject) if subject in model.people else personal_copy(model.shared, subject)
 
@@ -80,6 +87,7 @@ def update(
     Raises `StageRefusedError` for swapped labels or a dead sensor, unless `force` is set.
     """
     with Model.locked(model) as opened:
+        _check_learns_stages(opened)
         dataset = _read_stage(opened, data, subject, units, progress)
         features, free_views = opened.shared.network.features, opened.free_views
         windows = {name: dataset.select(dataset.subject == i) for i, name in enumerate(dataset.subjects)}
@@ -106,6 +114,8 @@ def update(
         reports = []
         for name, stage in stages.items():
             new = [label for label in stage.labels if label not in before[name].labels]
+            if opened.kind == "fcm-pnn":  # It has taken in every window, so none is left to test on.
+                stage = replace(stage, tested=stage.tested & False)
             accuracies = map(stage.accuracy, (before[name], after.get(name) or new_shared or opened.shared))
             reports.append(PersonReport(name, stage.examples.size, new, int(stage.tested.sum()), *accuracies))
         opened.commit(new_shared, after)
@@ -121,6 +131,7 @@ def undo(model: Folder) -> None:
 def forget(model: Folder, activity: str, *, subject: str | None = None) -> None:
     """Remove an activity from one person's model, or from everybody's."""
     with Model.locked(model) as opened:
+        _check_learns_stages(opened)
         opened.check_subject(subject)
         learners: dict[str | None, Learner] = {}
         if subject is None:

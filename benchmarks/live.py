@@ -1,0 +1,101 @@
+"""What the runtime adds to the engine: a stream fed one hop at a time, and `predict` beside the forest."""
+
+import tempfile
+import time
+from functools import partial
+from itertools import count
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.common import parser, report, write_table
+from benchmarks.latency import SHAPES, medians, noise
+from benchmarks.peers import forest
+from edge_mtmvis import Recognizer
+from edge_mtmvis.evaluation.new_people import folds
+from edge_mtmvis.exporting.export import build_bundle
+from edge_mtmvis.recordings.dataset import cut_recordings, load_dataset, read_all
+from edge_mtmvis.training.fit import fit
+
+HOPS = 4200
+
+
+def pusher(recognizer, density):
+    """Each call pushes the next hop of every stream: jittered readings, `density` to a sample."""
+    layout, stream, rng = recognizer.manifest.layout, recognizer.stream(), np.random.default_rng(0)
+    size = density * layout.hop_samples
+    ticks = np.arange(HOPS * size).reshape(HOPS, size)
+    clocks = [
+        list((ticks + rng.uniform(0, 0.4, ticks.shape)) / density / layout.rate_hz) for _ in layout.streams
+    ]
+    xyz, hops = rng.normal(5, 1, (size, 3)).astype(np.float32), count()
+    feeds = [(spec.sensor, clock, spec.view) for spec, clock in zip(layout.streams, clocks, strict=True)]
+
+    def push():
+        hop = next(hops)
+        for sensor, clock, view in feeds:
+            stream.push(sensor, clock[hop], xyz, view)
+
+    return push
+
+
+def streams():
+    for shape, sizes in SHAPES.items():
+        dataset = noise(*sizes)
+        bundle = build_bundle(fit(dataset, steps=20))[0]
+        for engine in bundle.files:
+            recognizer = Recognizer(bundle, engine)
+            bare = partial(
+                recognizer.classifier.engine.run_one, dataset.signal[:1], np.float32(dataset.present[:1])
+            )
+            times = medians(
+                {
+                    "engine_us": bare,
+                    "stream_us": pusher(recognizer, 1),
+                    "twice_as_dense_us": pusher(recognizer, 2),
+                }
+            )
+            report(shape=shape, engine=engine, **times, goal_us=round(2 * times["engine_us"] + 50, 1))
+
+
+def best_ms(call):
+    elapsed = []
+    for _ in range(5):
+        start = time.perf_counter()
+        call()
+        elapsed.append(time.perf_counter() - start)
+    return round(1e3 * min(elapsed), 1)
+
+
+def an_hour(name, dataset):
+    """From a Parquet file to labels, and from windows to labels. The forest uses our reader."""
+    training, test = next(folds(dataset))
+    training = training.select(slice(None, None, 2))
+    recognizer = Recognizer(build_bundle(fit(training, steps=20))[0])
+    trees = forest.forest(0).fit(forest.features(training), training.label)
+    hour = test.select(slice(round(3600e6 / dataset.layout.hop_us)))
+    with tempfile.TemporaryDirectory() as folder:
+        data = write_table(hour, Path(folder, "hour.parquet"))
+        report(
+            set=name,
+            windows=len(hour),
+            file_ms=best_ms(lambda: recognizer.predict(data)),
+            forest_file_ms=best_ms(
+                lambda: trees.predict(forest.features(cut_recordings(read_all(data), hour.layout)))
+            ),
+            windows_ms=best_ms(
+                lambda: [recognizer.classifier.run(b.windows(), b.present) for b in hour.batches()]
+            ),
+            forest_windows_ms=best_ms(lambda: trees.predict(forest.features(hour))),
+        )
+
+
+def main():
+    options = parser(__doc__, ["ucihar", "dsads"], seeds=1).parse_args()
+    streams()
+    for name in options.sets:
+        an_hour(name, load_dataset(options.data / name))
+
+
+if __name__ == "__main__":
+    main()

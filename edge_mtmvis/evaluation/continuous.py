@@ -1,0 +1,84 @@
+"""What a wearer would notice over a continuous recording: false episodes, and the delay at a change."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import groupby, pairwise
+
+import numpy as np
+
+from edge_mtmvis.networks.base import Base
+from edge_mtmvis.recordings.dataset import Dataset
+from edge_mtmvis.runtime.episodes import episodes
+from edge_mtmvis.runtime.labels import SMOOTHING, UNKNOWN, Prediction, Smoother
+from edge_mtmvis.training.examples import describe
+from edge_mtmvis.training.learner import Learner
+from edge_mtmvis.training.routines import runs
+
+
+@dataclass(frozen=True)
+class Continuity:
+    """Of the smoothed `label`, over `hours` of labelled time.
+
+    An episode is false if it covers labelled windows and none has its label. A delay runs from the start
+    of the first window that the new activity fills to the end of the first that is answered with it, so it
+    is one window at best, unless the change shows earlier. A change is `missed` if none is.
+    """
+
+    hours: float
+    accuracy: float
+    false_episodes_an_hour: float
+    changes: int
+    missed: int
+    mean_delay_s: float | None
+
+
+def live(
+    learner: Learner[Base], dataset: Dataset, smoothing: float = SMOOTHING
+) -> Iterator[list[Prediction]]:
+    """For each stretch of consecutive windows, labelled or not, what a device would answer."""
+    probabilities, unknown = learner.answer(describe(dataset, learner.network.features).as_general())
+    layout, truths = dataset.layout, [*dataset.labels, ""]
+    for run in runs(dataset):
+        smoother, answers = Smoother(learner.labels, smoothing, learner.network.unknown_threshold), []
+        for number, row in enumerate(run.tolist()):
+            label, confidence = smoother.step(number, probabilities[row].tolist(), float(unknown[row]))
+            start_s = number * layout.hop_us / 1e6
+            answer = Prediction(
+                start_s, start_s + layout.window_s, label, "", confidence, probabilities[row], 0
+            )
+            answers.append(answer._replace(true_label=truths[dataset.label[row]]))
+        yield answers
+
+
+def _false_episodes(run: list[Prediction]) -> int:
+    middles, count = np.array([(p.start_s + p.end_s) / 2 for p in run]), 0
+    for episode in episodes(run):
+        truths = {
+            p.true_label for p in run[slice(*middles.searchsorted([episode.start_s, episode.end_s]))]
+        } - {""}
+        count += bool(truths) and episode.label not in {*truths, UNKNOWN}
+    return count
+
+
+def _delays(run: list[Prediction]) -> Iterator[float | None]:
+    labelled = (row for row, p in enumerate(run) if p.true_label)
+    bouts = [list(rows) for _, rows in groupby(labelled, lambda row: run[row].true_label)]
+    for before, bout in pairwise(bouts):
+        first = run[bout[0]]
+        noticed = next((p for p in run[before[-1] + 1 : bout[-1] + 1] if p.label == first.true_label), None)
+        yield noticed and max(noticed.end_s - first.start_s, 0)
+
+
+def continuity(stretches: Iterable[list[Prediction]], hop_s: float) -> Continuity | None:
+    """None if no window is labelled."""
+    right, false, delays = list[bool](), 0, list[float | None]()
+    for run in stretches:
+        right += [p.label == p.true_label for p in run if p.true_label]
+        false += _false_episodes(run)
+        delays += _delays(run)
+    if not right:
+        return None
+    hours, noticed = len(right) * hop_s / 3600, [delay for delay in delays if delay is not None]
+    mean_delay_s = round(float(np.mean(noticed)), 2) if noticed else None
+    accuracy, missed = round(100 * float(np.mean(right)), 2), len(delays) - len(noticed)
+    return Continuity(round(hours, 2), accuracy, round(false / hours, 2), len(delays), missed, mean_delay_s)
