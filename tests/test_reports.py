@@ -127,6 +127,14 @@ def test_profile_writes_its_page_without_torch(tmp_path):
     assert "Accuracy against latency and size" in page.tables
 
 
+def test_a_profile_with_no_data_plots_latency_against_size():
+    result = edge_mtmvis.profile(ROOT / "export/vectors/bundle", engine="tflite", runs=20, paced_windows=0)
+    page = Page(render(result))
+    page.check_stands_alone()
+    assert list(page.tables) == ["Latency against size", "The cost of a window"]
+    assert result.hardware in render(result)
+
+
 def test_a_report_replaces_only_a_report(result, data, tmp_path):
     out, recording = tmp_path / "report.html", data.read_bytes()
     write_report(result, out)

@@ -17,6 +17,7 @@ from edge_mtmvis.profiling.ssh import Ssh
 from edge_mtmvis.progress import Progress, silent
 from edge_mtmvis.recordings.columns import folded
 from edge_mtmvis.recordings.sources import Data
+from edge_mtmvis.runtime.engines import native_logs_hidden
 from edge_mtmvis.runtime.recognizer import Recognizer
 from edge_mtmvis.signals.units import Units
 
@@ -63,7 +64,8 @@ def open_target(name: str) -> Target:
 
 
 def _accuracy(folder: Path, data: Data, units: Units | None) -> float:
-    recognizer = Recognizer.load(folder)
+    with native_logs_hidden():
+        recognizer = Recognizer.load(folder)
     pairs = [
         (folded(p.true_label), folded(p.best)) for p in recognizer.iter_predict(data, units) if p.true_label
     ]

@@ -109,7 +109,8 @@ class Ssh:
     def measure(
         self, bundle_folder: Folder, engine: Format, threads: int, runs: int, paced_windows: int
     ) -> probe.Measurement:
-        model = Bundle.read(bundle_folder).files[engine]
-        files = {MANIFEST: Path(bundle_folder, MANIFEST).read_bytes(), file_name(engine): model}
+        bundle = Bundle.read(bundle_folder)
+        # Written afresh, an older manifest gains the defaults that the stand-in cannot supply.
+        files = {MANIFEST: bundle.manifest.encode(), file_name(engine): bundle.files[engine]}
         found = self._run(probe.__name__, json.dumps([".", engine, threads, runs, paced_windows]), files)
         return replace(TypeAdapter(probe.Measurement).validate_python(found), bundle=str(bundle_folder))

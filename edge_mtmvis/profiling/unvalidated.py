@@ -13,7 +13,7 @@ ValidationError = ValueError
 
 class _Object(dict[str, Any]):
     def __getattr__(self, name: str) -> Any:
-        return self.get(name)
+        return self[name]
 
 
 class BaseModel:

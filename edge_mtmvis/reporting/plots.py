@@ -15,6 +15,7 @@ from matplotlib.ticker import MaxNLocator
 
 _COLOURS = {"fp32": "#0072b2", "fp16": "#e69f00", "int8": "#009e73"}
 _MARKERS = {"tflite": "o", "onnx": "s"}
+_NEAR = 0.04
 _LEAST_SPAN = 1.0
 """Points of accuracy that an axis covers, so that one window's difference does not look like a cliff."""
 
@@ -51,13 +52,17 @@ def over_stages(curves: Mapping[str, Sequence[float]], first: int) -> str:
 
 
 def _scatter(panel: Axes, points: Sequence[Point], xs: Sequence[float], ys: Sequence[float]) -> None:
-    for number, ((precision, engine, *_), x, y) in enumerate(zip(points, xs, ys, strict=True), 1):
-        style = {"color": _COLOURS[precision], "marker": _MARKERS[engine], "label": f"{precision}, {engine}"}
-        panel.plot(x, y, linestyle="", markersize=8, alpha=0.8, **style)  # type: ignore[arg-type]
-        # Files often differ by less than a marker's width, so each precision has its own corner.
-        offset = {"fp32": (0, 9), "fp16": (0, -15), "int8": (11, -3)}[precision]
-        panel.annotate(str(number), (x, y), offset, textcoords="offset points", ha="center", fontsize=9)
+    """Files often differ by less than a marker's width, so neighbours share one list of numbers."""
     panel.set_xlim(0, 1.1 * max(xs))
+    low, high = panel.get_ylim()
+    groups: dict[tuple[float, float], list[str]] = {}
+    for number, ((precision, engine, *_), x, y) in enumerate(zip(points, xs, ys, strict=True), 1):
+        label = f"{precision}, {engine}"
+        panel.plot(x, y, _MARKERS[engine], color=_COLOURS[precision], markersize=8, alpha=0.8, label=label)
+        near = (g for g in groups if abs(g[0] - x) < _NEAR * max(xs) and abs(g[1] - y) < _NEAR * (high - low))
+        groups.setdefault(next(near, (x, y)), []).append(str(number))
+    for place, numbers in groups.items():
+        panel.annotate("\n".join(numbers), place, (0, 8), textcoords="offset points", ha="center", fontsize=9)
 
 
 def _legend(figure: Figure, panel: Axes) -> None:
@@ -69,8 +74,6 @@ def _legend(figure: Figure, panel: Axes) -> None:
 def accuracy_against_cost(points: Sequence[Point]) -> str:
     figure, (by_latency, by_size) = _panels(2)
     accuracy = [point[4] for point in points]
-    _scatter(by_latency, points, [point[2] for point in points], accuracy)
-    _scatter(by_size, points, [point[3] / 1e3 for point in points], accuracy)
     margin = max(_LEAST_SPAN / 2, 0.2 * (max(accuracy) - min(accuracy)))
     limits = min(accuracy) - margin, max(accuracy) + margin
     by_latency.set(xlabel="engine p50, µs", ylabel="accuracy, %", ylim=limits)
@@ -78,6 +81,8 @@ def accuracy_against_cost(points: Sequence[Point]) -> str:
         [tick for tick in by_latency.get_yticks() if limits[0] <= tick <= min(limits[1], 100)]
     )
     by_size.set(xlabel="file, kB")
+    _scatter(by_latency, points, [point[2] for point in points], accuracy)
+    _scatter(by_size, points, [point[3] / 1e3 for point in points], accuracy)
     _legend(figure, by_size)
     return _address(figure)
 
@@ -86,7 +91,7 @@ def latency_against_size(points: Sequence[Point]) -> str:
     """For files whose accuracy is not known."""
     figure, (panel,) = _panels(1)
     latency = [point[2] for point in points]
-    _scatter(panel, points, [point[3] / 1e3 for point in points], latency)
     panel.set(xlabel="file, kB", ylabel="engine p50, µs", ylim=(0, 1.2 * max(latency)))
+    _scatter(panel, points, [point[3] / 1e3 for point in points], latency)
     _legend(figure, panel)
     return _address(figure)
