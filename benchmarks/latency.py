@@ -1,7 +1,7 @@
-"""One window through `compact` and through TinierHAR, side by side, on both engines.
+"""One window through our networks and through their peers, side by side, on both engines.
 
-Both get the same treatment: one thread, a batch of one, inputs already in place, calls interleaved.
-Latency does not depend on the weights, so `compact` is trained briefly on made-up windows.
+All get the same treatment: one thread, a batch of one, inputs already in place, calls interleaved.
+Latency does not depend on the weights, so ours are trained briefly on made-up windows.
 """
 
 import argparse
@@ -10,13 +10,15 @@ import subprocess
 import sys
 import tempfile
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import onnxruntime
 from ai_edge_litert.interpreter import Interpreter
 
-from benchmarks.peers.convert import CLASSES
+from benchmarks.peers import forest
+from benchmarks.peers.convert import CLASSES, PEERS
 from edge_mtmvis.exporting.export import build_bundle
 from edge_mtmvis.profiling.local import hardware_name
 from edge_mtmvis.recordings.dataset import Dataset
@@ -25,9 +27,18 @@ from edge_mtmvis.training.fit import fit
 
 SHAPES = {"2x125": (1, 2, 125, 50.0), "7x125": (7, 1, 125, 50.0), "15x62": (5, 3, 62, 25.0)}
 """Views, sensors in each, samples and rate."""
-ROUNDS, CALLS = 40, 100
+ROUNDS, CALLS, ROUND_NS = 40, 100, 30e6
 PYTHON = {
-    "onnx": ["uv", "run", "--no-project", "--python", sys.executable, "--with", "onnxscript", "python"],
+    "onnx": [
+        "uv",
+        "run",
+        "--no-project",
+        "--python",
+        sys.executable,
+        "--with",
+        "onnxscript,skl2onnx",
+        "python",
+    ],
     "tflite": ["uv", "run", "--no-project", "--isolated", "--with", "litert-torch==0.10.0", "python"],
 }
 
@@ -72,35 +83,61 @@ def tflite_call(content):
     return interpreter.invoke
 
 
-def convert_peers(folder):
+def forest_call(content, shape):
+    """The trees in ONNX Runtime, after their features in NumPy."""
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    session = onnxruntime.InferenceSession(content, options, providers=["CPUExecutionProvider"])
+    window = filled("windows", (1, *shape))
+    return lambda: session.run(None, {"X": forest.of_windows(window)})
+
+
+def peer_files(folder, peers, shape, engine):
+    return {p: folder / f"{p}-{shape}.{engine}" for p in peers if (p, engine) != ("forest", "tflite")}
+
+
+def convert_peers(folder, peers=("tinierhar",)):
     for engine, python in PYTHON.items():
         jobs = []
         for shape, (views, sensors, samples, _) in SHAPES.items():
-            if not (path := folder / f"tinierhar-{shape}.{engine}").exists():
-                jobs += [str(path), str(views * sensors), str(samples)]
+            for path in peer_files(folder, peers, shape, engine).values():
+                jobs += [] if path.exists() else [str(path), str(views * sensors), str(samples)]
         if jobs:
             subprocess.run([*python, "-m", "benchmarks.peers.convert", *jobs], check=True, stdout=sys.stderr)
 
 
 def medians(calls):
+    """A slow call gets fewer turns in each round."""
     elapsed = {key: [] for key in calls}
     for _ in range(ROUNDS):
         for key, call in calls.items():
+            end = time.perf_counter_ns() + ROUND_NS
             for _ in range(CALLS):
                 start = time.perf_counter_ns()
                 call()
                 elapsed[key].append(time.perf_counter_ns() - start)
+                if start > end:
+                    break
     return {key: round(float(np.median(times)) / 1e3, 1) for key, times in elapsed.items()}
 
 
-def measure(folder):
-    convert_peers(folder)
+def measure(folder, peers):
+    convert_peers(folder, peers)
     for shape, sizes in SHAPES.items():
-        learner = fit(noise(*sizes), steps=150)
-        bundles = {p: build_bundle(learner, precision=p)[0] for p in ("fp32", "int8")}
+        dataset = noise(*sizes)
+        learner = fit(dataset, steps=150)
+        bundles = {("compact", p): build_bundle(learner, precision=p)[0] for p in ("fp32", "int8")}
+        in_routines = replace(dataset, routines=("a", "b", "c"), routine=dataset.label % 3)
+        bundles |= {
+            (kind, "fp32"): build_bundle(fit(in_routines, kind, steps=1))[0] for kind in ("aroma", "fcm-pnn")
+        }
         for engine, load in (("onnx", onnx_call), ("tflite", tflite_call)):
-            calls = {("compact", p): load(bundle.files[engine]) for p, bundle in bundles.items()}
-            calls["tinierhar", "fp32"] = load((folder / f"tinierhar-{shape}.{engine}").read_bytes())
+            calls = {key: load(bundle.files[engine]) for key, bundle in bundles.items()}
+            for peer, path in peer_files(folder, peers, shape, engine).items():
+                content = path.read_bytes()
+                calls[peer, "fp32"] = (
+                    forest_call(content, dataset.signal.shape[1:]) if peer == "forest" else load(content)
+                )
             for (model, precision), median in medians(calls).items():
                 yield {
                     "shape": shape,
@@ -115,11 +152,15 @@ def main():
     options = argparse.ArgumentParser(description=__doc__)
     options.add_argument("--json", action="store_true")
     options.add_argument("--cache", type=Path, help="keep the converted peers here")
+    options.add_argument(
+        "--peers", nargs="*", default=[], choices=[*PEERS, "forest"], help="besides TinierHAR"
+    )
+    options.add_argument("--data", type=Path, help="not read: latency does not depend on the data")
     options = options.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         folder = options.cache or Path(scratch)
         folder.mkdir(parents=True, exist_ok=True)
-        rows = list(measure(folder.resolve()))
+        rows = list(measure(folder.resolve(), ["tinierhar", *options.peers]))
     if options.json:
         print(json.dumps(rows, indent=2))
         return

@@ -3,17 +3,19 @@
 A peer is validated on the last tenth of each training bout, so it keeps every training person.
 """
 
+import time
+
 import numpy as np
 from sklearn.metrics import f1_score
 
 from benchmarks.common import LEARNING_SETS, data_sets, parser, report
-from benchmarks.peers.deepconvlstm import DeepConvLSTM
-from benchmarks.peers.tinierhar import TinierHAR
-from benchmarks.peers.tinyhar import TinyHAR
+from benchmarks.peers.convert import PEERS
 from benchmarks.peers.training import Curve, train_peer
-from edge_mtmvis.evaluation.new_people import folds
+from edge_mtmvis.evaluation.new_people import folds, general_probabilities
+from edge_mtmvis.training.fit import fit
 
-PEERS = {"tinierhar": TinierHAR, "tinyhar": TinyHAR, "deepconvlstm": DeepConvLSTM}
+SHORT_STEPS = 300
+"""The fewest that `train` takes by itself."""
 
 
 def curves(options, name, dataset, peer, seed):
@@ -39,13 +41,32 @@ def at(found, checks):
     return round(100 * f1_score(truth, answers, average="macro"), 2), round(seconds, 1)
 
 
+def briefly(dataset, seed):
+    """`compact` on a short schedule, with its descriptors, memory and Fisher values counted in its time."""
+    for training, test in folds(dataset):
+        start = time.process_time()
+        learner = fit(training, seed=seed, steps=SHORT_STEPS)
+        seconds, answers = time.process_time() - start, general_probabilities(learner, test).argmax(axis=1)
+        yield Curve([seconds], None, [answers]), test.label
+
+
 def main():
     options = parser(__doc__, [*LEARNING_SETS, "ucihar"], seeds=1)
-    options.add_argument("--peers", nargs="+", choices=PEERS, default=list(PEERS))
+    options.add_argument("--peers", nargs="+", choices=["compact", *PEERS], default=["compact", *PEERS])
     options = options.parse_args()
     for name, dataset in data_sets(options):
         for peer in options.peers:
             for seed in range(options.seeds):
+                if peer == "compact":
+                    f1, seconds = at(found := list(briefly(dataset, seed)), [0] * len(found))
+                    report(
+                        set=name,
+                        model=f"compact, {SHORT_STEPS} steps",
+                        seed=seed,
+                        macro_f1=f1,
+                        seconds=seconds,
+                    )
+                    continue
                 found = list(curves(options, name, dataset, peer, seed))
                 f1, seconds = at(found, [curve.validation.argmax() for curve, _ in found])
                 # In the peer's favour: the moment at which it happened to do best on the test people.

@@ -6,7 +6,7 @@ from sklearn.ensemble import RandomForestClassifier
 BANDS = 6
 
 
-def _features(windows):
+def of_windows(windows):
     x = np.concatenate([windows, np.linalg.norm(windows, axis=2, keepdims=True)], axis=2)
     mean, spread = x.mean(-1, keepdims=True), x.std(-1, keepdims=True)
     z = (x - mean) / (spread + 1e-6)
@@ -27,7 +27,7 @@ def _features(windows):
 
 
 def features(dataset):
-    return np.concatenate([_features(batch.windows()) for batch in dataset.batches()])
+    return np.concatenate([of_windows(batch.windows()) for batch in dataset.batches()])
 
 
 def forest(seed):
