@@ -1,4 +1,4 @@
-"""Exports peers with the stock converters: python -m benchmarks.peers.convert PEER-NAME.FORMAT STREAMS SAMPLES ...
+"""Exports peers with stock converters: python -m benchmarks.peers.convert PEER-NAME.FORMAT STREAMS SAMPLES
 
 The TFLite converter pins its own torch, so `benchmarks.latency` runs this in an environment of its own.
 """
