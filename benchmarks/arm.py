@@ -8,6 +8,7 @@ import argparse
 import subprocess
 import sys
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 from typing import get_args
 
@@ -48,6 +49,7 @@ def peer_files(folder, shape):
 def our_files(folder, sizes, networks):
     """Instructions hardly depend on the weights, so each network is trained briefly on made-up windows."""
     dataset = noise(*sizes)
+    dataset = replace(dataset, routines=("a", "b"), routine=2 * dataset.row // len(dataset))  # For `aroma`.
     for network in networks:
         learner = Settings(network, steps=150).fit(dataset)
         for precision in get_args(Precision):

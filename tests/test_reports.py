@@ -82,12 +82,21 @@ def test_the_page_has_the_results_figures_and_names_stay_text(result):
 
 
 def test_each_part_of_the_closer_look_may_be_missing(result):
-    plain = {"Accuracy by activity", "Accuracy by person"}
+    plain = {"As a wearer sees it", "Accuracy by activity", "Accuracy by person"}
     assert set(Page(render(replace(result, details=None))).tables) == plain
     bare = replace(result.details, by_views=[], view_attention=None, layer_attention=None, files=[])
     assert set(Page(render(replace(result, details=bare))).tables) == {*plain, "Confusion matrix"}
     refused = replace(bare, not_exported={"int8": "It loses 3 points."})
     assert "refuses int8: It loses 3 points." in render(replace(result, details=refused))
+
+
+def test_routines_have_their_own_table(result):
+    both = replace(result, routines=result, details=None)
+    assert len(Page(render(both)).tables["Accuracy by routine"]) == 1 + 3 + 1
+    assert set(Page(render(replace(both, continuity=None))).tables) == {
+        "Accuracy by routine",
+        "Accuracy by person",
+    }
 
 
 def test_the_stream_page_has_the_stages(data):
