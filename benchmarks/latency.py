@@ -20,7 +20,7 @@ from ai_edge_litert.interpreter import Interpreter
 from benchmarks.peers import forest
 from benchmarks.peers.convert import CLASSES, PEERS
 from edge_mtmvis.exporting.export import build_bundle
-from edge_mtmvis.profiling.local import hardware_name
+from edge_mtmvis.profiling.hardware import hardware_name
 from edge_mtmvis.recordings.dataset import Dataset
 from edge_mtmvis.signals.layout import Layout, StreamSpec
 from edge_mtmvis.training.fit import fit

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from edge_mtmvis.evaluation.evaluate import evaluate
     from edge_mtmvis.exporting.export import export
     from edge_mtmvis.profiling.profile import profile
+    from edge_mtmvis.reporting.page import write_report
     from edge_mtmvis.runtime.episodes import Episode, episodes
     from edge_mtmvis.runtime.labels import Prediction
     from edge_mtmvis.runtime.recognizer import Recognizer
@@ -34,6 +35,7 @@ if TYPE_CHECKING:
     from edge_mtmvis.training.update import forget, undo, update
 
 _MODULES = {
+    "write_report": "reporting.page",
     "Episode": "runtime.episodes",
     "episodes": "runtime.episodes",
     "Client": "client.connection",
@@ -84,6 +86,7 @@ __all__ = [
     "undo",
     "update",
     "upload",
+    "write_report",
 ]
 
 

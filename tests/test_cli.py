@@ -31,7 +31,7 @@ def test_the_commands_from_recordings_to_a_profile(tmp_path, training_data, newc
     assert [row["best"] for row in rows] == [
         row["true_label"] for row in as_json("predict", bundle, newcomer_data)
     ]
-    profile = as_json("profile", bundle, "--runs", 50)
+    profile = as_json("profile", bundle, "--runs", 50, "--paced-windows", 0)
     assert profile["hardware"]
     assert [result["engine"] for result in profile["results"]] == ["tflite", "onnx"]
     for result in profile["results"]:

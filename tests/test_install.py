@@ -43,10 +43,13 @@ def test_the_base_install_has_no_torch_and_predicts_and_profiles(wheel, bundle, 
         len(json.loads(cli("predict", bundle, newcomer_data, "--json", python=python, cwd=tmp_path).stdout))
         == 60
     )
-    assert "onnxruntime" in cli("profile", bundle, "--runs", 20, python=python, cwd=tmp_path).stdout
+    assert (
+        "onnxruntime"
+        in cli("profile", bundle, "--runs", 20, "--paced-windows", 0, python=python, cwd=tmp_path).stdout
+    )
     for arguments in (["demo"], ["train", newcomer_data, "--out", "model"]):
         refused = cli(*arguments, python=python, cwd=tmp_path)
-        assert (refused.returncode, ".[train]" in refused.stderr) == (2, True)
+        assert (refused.returncode, 'pip install ".[' in refused.stderr) == (2, True)
 
 
 def test_every_file_runs_on_the_oldest_runtimes(wheel, trained_model, training_data, tmp_path):

@@ -39,6 +39,9 @@ def wait_until(condition):
     return found
 
 
+PYDANTIC = ("pydantic", "pydantic_core", "annotated_types", "typing_extensions", "typing_inspection")
+
+
 def test_one_table_has_every_bundle_and_thread_count_and_a_budget_fails_the_command(tmp_path):
     other = shutil.copytree(BUNDLE, tmp_path / "other", ignore=shutil.ignore_patterns("*.onnx"))
     options = "--runs=20", "--paced-windows=0", "--max-p95=10s"
@@ -122,7 +125,8 @@ def python_with(folder, *packages):
     venv.create(folder, symlinks=True)
     (site,) = folder.glob("lib/*/site-packages")
     for package in packages:
-        source = Path(importlib.util.find_spec(package).origin).parent
+        spec = importlib.util.find_spec(package)
+        source = Path(spec.origin).parent if spec.submodule_search_locations else Path(spec.origin)
         for part in (source, *source.parent.glob(f"{package}.libs")):
             (site / part.name).symlink_to(part)
     return folder / "bin/python"
@@ -179,8 +183,8 @@ def remote(tmp_path, monkeypatch):
     remote.stop()
 
 
-def test_ssh_needs_only_python_and_an_engine_and_leaves_nothing(remote):
-    python_with(remote.home / "my env", "numpy", "onnxruntime")
+def test_ssh_needs_only_pydantic_and_an_engine_and_leaves_nothing(remote):
+    python_with(remote.home / "my env", "numpy", "onnxruntime", *PYDANTIC)
     before = set(remote.home.rglob("*"))
     report = edge_mtmvis.profile(BUNDLE, target=f"{remote.url}/~/my env/bin/python", runs=20, paced_windows=1)
     assert set(remote.home.rglob("*")) == before
@@ -210,7 +214,7 @@ def test_each_ssh_failure_names_its_cause(remote):
             edge_mtmvis.profile(BUNDLE, target=f"{remote.url}{python}", **QUICK)
         return str(caught.value)
 
-    assert "No engine for onnx or tflite" in refusal(python_with(remote.folder / "env", "numpy"))
+    assert "No engine for onnx or tflite" in refusal(python_with(remote.folder / "env", "numpy", *PYDANTIC))
     assert "name its Python" in refusal(f"/absent;mkdir {remote.home}/injected")
     assert not list(remote.home.iterdir())
     remote.log_in_with(key="stranger")

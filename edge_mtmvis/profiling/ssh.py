@@ -20,7 +20,7 @@ from pydantic import TypeAdapter
 from edge_mtmvis.bundle.manifest import Format
 from edge_mtmvis.bundle.storage import MANIFEST, Bundle, file_name
 from edge_mtmvis.errors import InputError
-from edge_mtmvis.profiling import hardware, launcher, probe, unvalidated
+from edge_mtmvis.profiling import hardware, launcher, probe
 from edge_mtmvis.profiling.local import Folder, last_line, why_it_failed
 
 _FORM = "ssh://[USER@]HOST[:PORT][/PATH/OF/PYTHON]"
@@ -33,8 +33,8 @@ _ADVICE = {
 
 
 def _archive(more: Mapping[str, bytes]) -> bytes:
-    """This package, py-cpuinfo, the stand-in for pydantic and `more`, as a zip in base 64."""
-    files = {"pydantic.py": Path(unvalidated.__file__).read_bytes(), **more}
+    """This package, py-cpuinfo and `more`, as a zip in base 64."""
+    files = dict(more)
     for package in (Path(__file__).parent.parent, Path(cpuinfo.__file__).parent):
         files |= {p.relative_to(package.parent).as_posix(): p.read_bytes() for p in package.rglob("*.py")}
     content = io.BytesIO()
@@ -88,7 +88,7 @@ class Ssh:
     @cached_property
     def _found(self) -> tuple[str, list[Format]]:
         needs = (
-            " It needs Python with ai-edge-litert, tflite-runtime or onnxruntime."
+            " It needs Python with pydantic, and ai-edge-litert, tflite-runtime or onnxruntime."
             f" To use a virtual environment, name its Python: {self._host}/~/venv/bin/python"
         )
         name, engines = self._run(hardware.__name__, "", {}, needs)
@@ -110,7 +110,6 @@ class Ssh:
         self, bundle_folder: Folder, engine: Format, threads: int, runs: int, paced_windows: int
     ) -> probe.Measurement:
         bundle = Bundle.read(bundle_folder)
-        # Written afresh, an older manifest gains the defaults that the stand-in cannot supply.
         files = {MANIFEST: bundle.manifest.encode(), file_name(engine): bundle.files[engine]}
         found = self._run(probe.__name__, json.dumps([".", engine, threads, runs, paced_windows]), files)
         return replace(TypeAdapter(probe.Measurement).validate_python(found), bundle=str(bundle_folder))

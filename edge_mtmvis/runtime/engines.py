@@ -72,6 +72,7 @@ def _onnx(model: bytes, outputs: Sequence[str], threads: int, batch: int) -> Run
 
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")  # It would drain a battery.
     options.log_severity_level = 3
     options.add_free_dimension_override_by_name("batch", batch)
     session = onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])

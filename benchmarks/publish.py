@@ -1,0 +1,46 @@
+"""Writes the tables and the plot in the docs from benchmarks/results/."""
+
+import re
+from pathlib import Path
+
+from matplotlib.figure import Figure
+
+from benchmarks.tables import NAMES, SETS, TABLES, f1_rows, latency_us, mean
+
+ROOT = Path(__file__).parent.parent
+PAGES = ROOT / "README.md", ROOT / "docs/benchmarks.md"
+_TABLE = re.compile(r"(<!-- table: (.*?) -->\n).*?(<!-- end -->)", re.DOTALL)
+_SHAPE_OF = {"ucihar": "2x125", "classyglass": "2x125", "dsads": "15x62"}
+_TIMED_AS = {"random forest": ("forest", "onnx")}
+
+
+def with_tables(page):
+    return _TABLE.sub(
+        lambda found: f"{found[1]}{TABLES[found[2]]()}\n{found[3]}", page.read_text(encoding="utf-8")
+    )
+
+
+def plot(path):
+    """F1 against latency, for the sets that have a shape that was timed."""
+    figure = Figure((9, 3.1), layout="constrained")
+    for axes, name in zip(
+        figure.subplots(1, 3, sharex=True), (s for s in SETS if s in _SHAPE_OF), strict=True
+    ):
+        for row in f1_rows():
+            timed = latency_us(*_TIMED_AS.get(row["model"], (row["model"], "tflite")), _SHAPE_OF[name])
+            if row["set"] == name and timed:
+                point, ours = (timed, mean(row["macro_f1"])), row["model"] in ("compact", "fcm-pnn")
+                axes.plot(*point, "o", color="#c2410c" if ours else "#475569")
+                label = NAMES[row["model"]].strip("*`").partition(" with")[0]
+                axes.annotate(label, point, (0, 6), textcoords="offset points", ha="center", fontsize=8)
+        axes.set(title=name, xscale="log", xlabel="µs for a window", xlim=(4, 4000))
+        axes.margins(y=0.18)
+        axes.spines[["top", "right"]].set_visible(False)
+    figure.supylabel("Macro-F1 on new people", fontsize=10)
+    figure.savefig(path, dpi=110)
+
+
+if __name__ == "__main__":
+    for page in PAGES:
+        page.write_text(with_tables(page), encoding="utf-8")
+    plot(ROOT / "docs/images/accuracy-latency.png")

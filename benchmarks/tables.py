@@ -1,0 +1,323 @@
+"""The docs' tables, each a function of the lines that the benchmarks printed into benchmarks/results/."""
+
+import json
+from pathlib import Path
+
+RESULTS = Path(__file__).with_name("results")
+SETS = ("dsads", "wisdm", "classyglass", "realworld", "ucihar")
+SHAPES = ("2x125", "7x125", "15x62")
+NAMES = {
+    "compact": "**`compact`**",
+    "compact, 300 steps": "`compact --steps 300`",
+    "aroma": "`aroma`",
+    "fcm-pnn": "`fcm-pnn`",
+    "paper": "`paper`",
+    "tinierhar": "TinierHAR",
+    "tinyhar": "TinyHAR",
+    "deepconvlstm": "DeepConvLSTM",
+    "random forest": "Random forest with its features",
+    "forest": "Random forest with its features",
+    "tflite": "LiteRT",
+    "onnx": "ONNX Runtime",
+    "default": "**Default: Fisher penalty and memory**",
+    "all-at-once": "All data at once",
+    "replay": "Replay of 5% of the raw windows",
+    "memory-alone": "Memory alone",
+    "adaptive-fisher-alone": "Adaptive Fisher penalty alone",
+    "ewc": "EWC",
+    "fine-tuning": "Plain fine-tuning",
+    "compact-iadm": "Compact IADM",
+    "compact-dmtmv": "Compact DMTMV",
+    "compact-asm2tv": "Compact ASM2TV",
+    "mtis": "MTIS: no view attention",
+    "mtmvs": "MTMVS: last layer only",
+    "mvis": "MVIS: 1 expert",
+    "experts-3": "3 experts",
+    "experts-8": "8 experts",
+    "single-task": "Its single-task twin",
+    "dcnn": "DCNN",
+    "topic-model": "Topic model",
+}
+
+
+def rows(benchmark, having=None, **where):
+    path = RESULTS / f"{benchmark}.jsonl"
+    found = map(json.loads, path.read_text(encoding="utf-8").splitlines())
+    return [r for r in found if where.items() <= r.items() and (having is None or having in r)]
+
+
+def mean(value):
+    return value["mean"] if isinstance(value, dict) else value
+
+
+def cell(value, digits=1):
+    value = mean(value)
+    if value is None:
+        return "–"
+    if isinstance(value, str):
+        return NAMES.get(value, value)
+    if isinstance(value, float):
+        return f"{value:.0e}" if 0 < value < 1e-3 else f"{value:,.{digits}f}"
+    return f"{value:,}"
+
+
+def table(header, lines, digits=1):
+    body = [[cell(value, digits) for value in line] for line in lines]
+    return "\n".join(
+        f"| {' | '.join(line)} |" for line in ([*map(cell, header)], ["---"] * len(header), *body)
+    )
+
+
+def listing(found, digits=1, **columns):
+    """A line for each result. `columns` gives the heading of each field."""
+    return table(columns.values(), ([row.get(field) for field in columns] for row in found), digits)
+
+
+def grid(found, down, across, value, lines, columns, digits=1):
+    """`value` is a field, or a function of a result. What was not run is shown as a dash."""
+    get = value if callable(value) else lambda row: row[value]
+    cells = {(row[down], row[across]): get(row) for row in found}
+    return table(["", *columns], ([line, *(cells.get((line, c)) for c in columns)] for line in lines), digits)
+
+
+def by_set(found, digits=1, **lines):
+    """A column for each set. `lines` gives the heading of each field."""
+    sets = [name for name in SETS if any(row["set"] == name for row in found)]
+    cells = {(field, row["set"]): row[field] for row in found for field in row}
+    return table(
+        ["", *sets], ([title, *(cells.get((f, s)) for s in sets)] for f, title in lines.items()), digits
+    )
+
+
+def f1_rows():
+    return rows("accuracy", views="all") + rows("peer_accuracy") + rows("clustering", having="model")
+
+
+def latency_us(model, engine, shape):
+    found = rows("latency", model=model, engine=engine, shape=shape, precision="fp32")
+    return found[0]["median_us"] if found else None
+
+
+def headline():
+    f1 = {(row["model"], row["set"]): row["macro_f1"] for row in f1_rows()}
+    lines = (
+        [model, *(f1.get((model, name)) for name in SETS)]
+        + [round(latency_us(timed, engine, shape)) for shape in (SHAPES[0], SHAPES[-1])]
+        for model, timed, engine in (
+            ("compact", "compact", "tflite"),
+            ("tinierhar", "tinierhar", "tflite"),
+            ("random forest", "forest", "onnx"),
+        )
+    )
+    return table(
+        ["", "DSADS", "WISDM", "ClassyGlass", "RealWorld", "UCI HAR", "µs, 2 sensors", "µs, 15"], lines
+    )
+
+
+def new_people():
+    models = (
+        "compact",
+        "compact, 300 steps",
+        "fcm-pnn",
+        "random forest",
+        "tinierhar",
+        "tinyhar",
+        "deepconvlstm",
+    )
+    return grid(f1_rows(), "model", "set", "macro_f1", models, SETS)
+
+
+def training_time():
+    def time_to_f1(row):
+        return f"{row.get('peak_seconds', row['seconds']):.0f} s to {row.get('peak_f1', row['macro_f1']):.1f}"
+
+    return grid(
+        rows("peer_accuracy"),
+        "model",
+        "set",
+        time_to_f1,
+        ("compact, 300 steps", "tinierhar", "tinyhar"),
+        SETS,
+    )
+
+
+def precisions():
+    def worst(name, precision, field, pick=max):
+        return pick(r[field] for r in rows("accuracy", "file", set=name) if r["file"].startswith(precision))
+
+    lines = {
+        "fp32: largest error against torch": lambda name: worst(name, "fp32", "max_error"),
+        "fp16: agreement, %": lambda name: worst(name, "fp16", "agreement", min),
+        "int8: agreement, %": lambda name: worst(name, "int8", "agreement", min),
+        "int8: F1 lost": lambda name: worst(name, "int8", "f1_loss"),
+        "fp32: kB": lambda name: round(worst(name, "fp32", "size_bytes") / 1e3),
+        "int8: kB": lambda name: round(worst(name, "int8", "size_bytes") / 1e3),
+    }
+    return table(["", *SETS], ([title, *map(get, SETS)] for title, get in lines.items()), digits=2)
+
+
+def orientation():
+    found = [
+        {**r, "option": "`--free-orientation all`" if r["free_orientation"] else "Default"}
+        for r in rows("orientation")
+    ]
+    options, sets = ("Default", "`--free-orientation all`"), ("dsads", "wisdm", "ucihar")
+    return grid(
+        found, "option", "set", lambda r: f"{cell(r['as_worn'])} / {cell(r['turned'])}", options, sets
+    )
+
+
+def beside_tinierhar(benchmark, field, models, unit=1):
+    found = {
+        (r["model"], r["engine"], r["shape"]): r[field] / unit for r in rows(benchmark, precision="fp32")
+    }
+    columns = [(engine, shape) for engine in ("tflite", "onnx") for shape in SHAPES]
+    ratios = [f"**{found['compact', *c] / found['tinierhar', *c]:.3f}**" for c in columns]
+    lines = ([model, *(found.get((model, *column)) for column in columns)] for model in models)
+    return table(
+        ["", *(f"{NAMES[e]}, {s}" for e, s in columns)], [*lines, ["`compact` / TinierHAR", *ratios]]
+    )
+
+
+def personalise():
+    fields = {
+        "accuracy_before": "Accuracy before",
+        "accuracy_after": "Accuracy after",
+        "error_removed": "Errors removed, %",
+        "untaught": "Untaught activities, halfway",
+    }
+    within = [row for row in rows("personalise") if row.get("tested_on") != "next_recording"]
+    refusals = {"right_refused": "Right stages refused", "swapped_refused": "Swapped stages refused"}
+    later = listing(rows("personalise", tested_on="next_recording"), set="On the next recording", **fields)
+    return f"{by_set(within, **fields, **refusals)}\n\n{later}"
+
+
+def stream(*methods, sets=SETS[:4]):
+    return grid(rows("stream"), "method", "set", "accuracy", methods, sets)
+
+
+BASELINES = (
+    "memory-alone",
+    "adaptive-fisher-alone",
+    "ewc",
+    "fine-tuning",
+    "compact-iadm",
+    "compact-dmtmv",
+    "compact-asm2tv",
+)
+TIMED = "compact", "fcm-pnn", "aroma", "tinierhar", "tinyhar", "deepconvlstm", "forest"
+TABLES = {
+    "headline": headline,
+    "new people": new_people,
+    "training time": training_time,
+    "precisions": precisions,
+    "orientation": orientation,
+    "latency": lambda: beside_tinierhar("latency", "median_us", TIMED),
+    "arm": lambda: beside_tinierhar("arm", "instructions", ("compact", "fcm-pnn", "aroma", "tinierhar"), 1e3),
+    "live": lambda: listing(
+        rows("live", "shape"),
+        shape="",
+        engine="",
+        engine_us="Engine",
+        stream_us="Stream",
+        goal_us="2 × engine + 50",
+        twice_as_dense_us="Stream at twice the rate",
+    ),
+    "an hour": lambda: listing(
+        rows("live", "set"),
+        set="",
+        file_ms="`predict`",
+        forest_file_ms="Forest",
+        windows_ms="`compact`, windows at hand",
+        forest_windows_ms="Forest, windows at hand",
+    ),
+    "footprint": lambda: listing(rows("footprint"), command="", seconds="Seconds", peak_mb="Peak MB"),
+    "stream": lambda: stream("default", "all-at-once", "replay", *BASELINES),
+    "ablations": lambda: stream(
+        "mtis", "mtmvs", "mvis", "experts-3", "experts-8", sets=("classyglass", "realworld")
+    ),
+    "personalise": personalise,
+    "stage cost": lambda: listing(
+        [r for r in rows("stage_cost") if r["stage"] != 250],
+        2,
+        set="",
+        stage="Stage",
+        stage_s="Seconds",
+        learner_kb="File, kB",
+        accuracy="Accuracy",
+    ),
+    "unknown": lambda: by_set(
+        rows("unknown", "auroc"),
+        auroc="AUROC of the unknown score, %",
+        caught="Held-out windows called `unknown`, %",
+        known_rejected="Known windows called `unknown`, %",
+        new_recall="Recall after a stage, %",
+        old_loss="Accuracy lost on the old ones",
+    ),
+    "teaching": lambda: by_set(
+        rows("teaching"),
+        new_recall="Recall after `teach`, %",
+        old_loss="Accuracy lost on the old ones",
+        teach_ms="`teach`, ms",
+        update_ms="`update`, ms",
+    ),
+    "smoothing": lambda: listing(
+        rows("smoothing"),
+        2,
+        people="People",
+        smoothing="Weight of the past",
+        accuracy="Accuracy",
+        false_episodes_an_hour="False episodes an hour",
+        mean_delay_s="Delay, s",
+        missed="Missed changes",
+    ),
+    "routines": lambda: table(
+        ["", "Routine F1", "Each seed"],
+        ([r["method"], r["macro_f1"], ", ".join(map(cell, r["macro_f1"]["each"]))] for r in rows("routines")),
+    ),
+    "clustering": lambda: listing(
+        rows("clustering", "method", set="ucihar"),
+        method="",
+        ms="ms",
+        objective="Objective",
+        accuracy="Accuracy",
+    ),
+    "server": lambda: listing(
+        rows("server", "bare_s"),
+        3,
+        set="",
+        database="",
+        bare_s="Bare stage, s",
+        served_s="Upload to bundle, s",
+        upload_bytes="Upload, bytes",
+        upload_share="Of float32 at 50 Hz",
+        person_kb="A person, kB",
+    ),
+    "load": lambda: listing(
+        rows("server", "people"),
+        database="",
+        people="People",
+        api_mb="API, MB",
+        worker_mb="Worker, MB",
+        idle_p95_ms="Download p95, ms",
+        busy_p95_ms="While fine-tuning",
+    ),
+    "crashes": lambda: listing(
+        rows("crashes"),
+        database="",
+        workers="Workers",
+        kills="Kills",
+        sent="Sent",
+        acknowledged="Acknowledged",
+        applied_once="Applied once, in order",
+        downloads="Whole downloads",
+        torn="Torn",
+    ),
+    "folding": lambda: by_set(
+        rows("folding"),
+        trained_on="Training people",
+        enrolled="People enrolled",
+        before="Newcomers' F1 before",
+        after="After `fold`",
+    ),
+}
