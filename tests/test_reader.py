@@ -1,3 +1,4 @@
+import tarfile
 import zipfile
 from datetime import datetime, timedelta
 
@@ -6,9 +7,10 @@ import numpy as np
 import pytest
 
 from edge_mtmvis import InputError, Units
-from edge_mtmvis.recordings import sources
+from edge_mtmvis.recordings import archives
 from edge_mtmvis.recordings.dataset import load_dataset
 from edge_mtmvis.recordings.reader import read_recordings
+from edge_mtmvis.recordings.sources import Files
 from tests import motion
 
 TIME_S = np.arange(160) / 20
@@ -29,9 +31,9 @@ def dated(spelling, start=datetime(2024, 3, 5, 10, 0)):
     return text(["Timestamp", *WIDE[1:]], times)
 
 
-def read(tmp_path, content, units=None):
+def read(tmp_path, content, units=None, **options):
     (tmp_path / "data.csv").write_bytes(content if isinstance(content, bytes) else content.encode())
-    return list(read_recordings(tmp_path / "data.csv", units))
+    return list(read_recordings(Files(tmp_path / "data.csv", **options), units))
 
 
 def assert_is_the_motion(recordings):
@@ -60,6 +62,20 @@ SPELLINGS = {
     "repeated header": text() + text().partition("\n")[0] + "\n",
     "unix milliseconds": text(["time_ms", *WIDE[1:]], np.rint(TIME_S * 1e3).astype(int) + 1_700_000_000_000),
     "units in the header": text(IN_G, acc=ACC / 9.80665, gyro=np.degrees(GYRO)),
+    "utf-16": text(separator="\t", end="\r\n").encode("utf-16"),
+    "windows-1252": text(IN_G, acc=ACC / 9.80665, gyro=np.degrees(GYRO)).encode("cp1252"),
+    "old mac line ends": text(end="\r"),
+    "no last line end": text()[:-1],
+    "typographic minus": text().replace("-", "\u2212"),
+    "a row of units": text(["time", *WIDE[1:]], acc=ACC / 9.80665).replace("\n", "\ns,g,g,g,,,,\n", 1),
+    "other spellings": text(["Seconds", "AccelX", "AccelY", "AccelZ", "x_gyro", "y_gyro", "z_gyro", "label"]),
+    "unix time with no unit": text(["time", *WIDE[1:]], np.rint(TIME_S * 1e6).astype(int) + 17 * 10**14),
+    "gps and a device id": text()
+    .replace("\n", ",1,2,3,F1E5\n")
+    .replace("1,2,3,F1E5", "gps_x,gps_y,gps_z,id", 1),
+    "times of day over midnight": dated("%H:%M:%S.%f", datetime(2024, 3, 5, 23, 59, 58)),
+    "a date and a time": dated("%d.%m.%y,%H:%M:%S.%f").replace("Timestamp", "Date,Time"),
+    "slashed iso dates": dated("%Y/%m/%d %H:%M:%S.%f"),
     "iso dates": dated("%Y-%m-%dT%H:%M:%S.%f+01:00"),
     "german dates": dated("%d.%m.%Y %H:%M:%S.%f"),
     "american dates": dated("%m/%d/%Y %I:%M:%S.%f %p", datetime(2024, 3, 25, 23, 59, 58)),
@@ -146,8 +162,12 @@ REFUSED = {
     "share a timestamp": text(time=TIME_S.round()),
     "day first or month first": dated("%d/%m/%Y %H:%M:%S.%f", datetime(2024, 3, 5, 23, 59, 58)),
     "more cells than the header": text(mark=","),
+    "--column acc=x,y,z": text(["time_s", *"xyz", *"abc", "label"]),
+    "--rate": text(["index", *WIDE[1:]], range(160)),
+    "--encoding": text().replace("jogging", "ходьба быстрая").encode("cp1251"),
+    "a workbook": b"PK\3\4" + bytes(100),
+    "quotation mark": text().replace("jogging", '"jogging', 1),
     "8,000 readings a second": text(["time_ms", *WIDE[1:]]),
-    "not UTF-8": text().encode("utf-16"),
 }
 
 
@@ -165,7 +185,7 @@ def test_missing_damaged_and_oversized_sources_are_refused(tmp_path, monkeypatch
     (tmp_path / "empty").mkdir()
     with zipfile.ZipFile(tmp_path / "big.zip", "w") as archive:
         archive.writestr("data.csv", text())
-    monkeypatch.setattr(sources, "MAX_UNPACKED_BYTES", 1000)
+    monkeypatch.setattr(archives, "MAX_UNPACKED_BYTES", 1000)
     for name in ("absent.csv", "bad.parquet", "bad.zip", "empty", "big.zip"):
         with pytest.raises(InputError, match=name):
             list(read_recordings(tmp_path / name))
@@ -211,3 +231,80 @@ def test_a_window_has_a_label_a_routine_both_or_neither(tmp_path):
     assert (some.label.tolist(), some.routine.tolist()) == ([0, -1, -1, 0, -1], [0, 0, -1, -1, -1])
     bare = load_dataset(motion.write(tmp_path / "data.csv", table, header, ["label"]), keep_unlabelled=True)
     assert (bare.labels, bare.routine.tolist()) == ((), dataset.routine.tolist())
+
+
+OPTIONS = {
+    "time unit": (text(["time", *WIDE[1:]], TIME_S * 1e6), {"time_unit": "µs"}),
+    "rate": (text(["index", *WIDE[1:]], range(160)).replace("\n", "\n,,,,,,,\n", 9), {"rate_hz": 20}),
+    "rounded times": (text(time=TIME_S.round()), {"columns": {"ignore": "time_s"}, "rate_hz": 20}),
+    "columns": (
+        text(["Zeit", "ax", "ay", "az", "p", "q", "r", "Activity"], acc=ACC / 9.80665),
+        {"columns": {"time_s": "zeit", "acc [g]": "ax,ay,az", "gyro": "p,q,r", "label": "activity"}},
+    ),
+    "no header": (text(separator=" ").partition("\n")[2], {"header": WIDE}),
+    "date order": (dated("%d/%m/%Y %H:%M:%S.%f", datetime(2024, 3, 5, 23, 59, 58)), {"date_order": "day"}),
+    "encoding": (("Опыт 3\n" + text()).encode("cp1251"), {"encoding": "cp1251"}),
+}
+
+
+@pytest.mark.parametrize("case", OPTIONS)
+def test_options_say_what_a_file_does_not(tmp_path, case):
+    content, options = OPTIONS[case]
+    assert_is_the_motion(read(tmp_path, content, **options))
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"time_unit": "days"},
+        {"rate_hz": 0},
+        {"label": " "},
+        {"encoding": "rot13"},
+        {"folders": "who/what"},
+        {"columns": {"speed": "acc_x"}},
+        {"sensors": ["mag"]},
+        {"label": "a", "labels": "b"},
+    ],
+)
+def test_a_wrong_option_is_named(tmp_path, options):
+    with pytest.raises(InputError, match=f"--{next(iter(options))[:4]}"):
+        read(tmp_path, text(), **options)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_a_label_far_down_the_file_keeps_its_accents(tmp_path, encoding):
+    content = text() + "\n" * 300_000 + "9,0,9.8,0,0,0,0,café\n"
+    assert read(tmp_path, content.encode(encoding))[0].labels == ["jogging", "café"]
+
+
+@pytest.mark.parametrize("end", ["8.0,0.1,9.", "8.0,0.1,9.8,0.2,0.1,0.1,1.5E-", "8.0,0.1\n", "8.0,0\0\0\0"])
+def test_a_cut_off_last_row_is_left_out_and_named(tmp_path, caplog, end):
+    (recording,) = read(tmp_path, text().replace(",jogging", "").replace(",label", "") + end, label="jogging")
+    assert_is_the_motion([recording])
+    assert "data.csv: the last row is cut off" in caplog.text
+
+
+def test_archives_stay_in_their_folder_and_within_the_limits(tmp_path, monkeypatch):
+    with tarfile.open(tmp_path / "a.tar.gz", "w:gz") as archive:
+        link = tarfile.TarInfo("link.csv")
+        link.type, link.linkname = tarfile.SYMTYPE, str(tmp_path)
+        archive.addfile(link)
+        for name in ("../../up.csv", f"{tmp_path}/absolute.csv", "link.csv/through.csv", "..\\back.csv"):
+            archive.addfile(tarfile.TarInfo(name))
+    scratch = tmp_path / "deep" / "scratch"
+    found = archives.Unpacker(scratch, lambda _: True).files(tmp_path / "a.tar.gz")
+    assert len(found) == 4
+    assert {path for path in tmp_path.rglob("*.csv") if path.is_file()} == set(found.values())
+    assert all(path.resolve().is_relative_to(scratch) for path in found.values())
+
+    (tmp_path / "0.zip").write_text(text())
+    for depth in range(5):
+        with zipfile.ZipFile(tmp_path / f"{depth + 1}.zip", "w") as archive:
+            archive.write(tmp_path / f"{depth}.zip", "inner.zip" if depth else "data.csv")
+    assert_is_the_motion(read_recordings(tmp_path / "4.zip"))
+    with pytest.raises(InputError, match="archives deep"):
+        list(read_recordings(tmp_path / "5.zip"))
+    monkeypatch.setattr(archives, "MAX_FILES", 3)
+    for name in ("4.zip", "a.tar.gz"):
+        with pytest.raises(InputError, match="unpacks to more than"):
+            archives.Unpacker(tmp_path / f"over {name}", lambda _: True).files(tmp_path / name)

@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 from edge_mtmvis.errors import InputError
 from edge_mtmvis.progress import Progress, silent
 from edge_mtmvis.recordings.columns import folded
-from edge_mtmvis.recordings.reader import Recording, read_recordings
+from edge_mtmvis.recordings.reader import read_recordings
+from edge_mtmvis.recordings.recording import Recording
 from edge_mtmvis.recordings.sources import Data
 from edge_mtmvis.signals.layout import (
     DEFAULT_WINDOW_S,
@@ -108,15 +109,22 @@ class Dataset:
         return (self.select(slice(low, low + size)) for low in range(0, len(self), size))
 
 
+def rate_of(time_us: NDArray[np.float64]) -> float:
+    """The rate of two or more readings. Counting them, not timing them, allows for bursts."""
+    steps = np.diff(time_us[:100_000])
+    return float(1e6 / steps[steps <= max(_PAUSE_US, 4 * np.median(steps))].mean())
+
+
+def max_gap_s(rate_hz: float) -> float:
+    return round(max(0.5, 5 / rate_hz), 1)
+
+
 def _rates(recordings: Sequence[Recording]) -> dict[StreamKey, float]:
-    """Each stream's typical rate. Counting readings, not timing them, allows for bursts."""
     rates = defaultdict(list)
     for recording in recordings:
         for key, track in recording.tracks.items():
-            steps = np.diff(track.time_us[:100_000])
-            if len(steps):
-                steps = steps[steps <= max(_PAUSE_US, 4 * np.median(steps))]
-                rates[key].append(1e6 / steps.mean())
+            if len(track.time_us) > 1 and key not in recording.spare:
+                rates[key].append(rate_of(track.time_us))
     return {key: float(np.median(found)) for key, found in rates.items()}
 
 
@@ -138,11 +146,11 @@ def choose_layout(recordings: Sequence[Recording], window_s: float, view_by: Vie
         source = next(r.source for r in recordings if any(not view for view, _ in r.tracks))
         raise InputError(
             f"{source} has readings with no view, and other readings come from {', '.join(named)}. "
-            "Say in its `view` column which device it is."
+            "Say which device it is, in a `view` column or with --view."
         )
     only_view = named[0] if named else UNNAMED_VIEW
     rates = {(view or only_view, sensor): rate for (view, sensor), rate in found.items()}
-    streams = tuple(StreamSpec(*key, max_gap_s=round(max(0.5, 5 / rates[key]), 1)) for key in sorted(rates))
+    streams = tuple(StreamSpec(*key, max_gap_s(rates[key])) for key in sorted(rates))
     rate_hz = max(min(round(max(rates.values())), MAX_RATE_HZ), 1)
     rate_hz = max(rate_hz, min(math.ceil(MIN_WINDOW_SAMPLES / window_s), MAX_RATE_HZ))
     samples = round(window_s * rate_hz)
@@ -202,7 +210,8 @@ def cut_recordings(
     if not label_of:
         raise InputError(
             f"{source} has no label that lasts a whole window of {layout.window_s:g} s. "
-            "Name the activity of each row in a `label` column."
+            "Name the activity in a `label` column, or with --label NAME, --labels FILE.csv, "
+            "--folders subject/label or --column label=NAME."
         )
     labels, label = _coded(label_of, known_labels)
     subjects = sorted(set(subject_of))

@@ -1,187 +1,181 @@
-"""DATA to recordings, one at a time, in SI units and in order."""
+"""DATA to recordings, in SI units and in order. Every file is read and checked before any is used."""
 
+import logging
 import tempfile
-from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
-from itertools import pairwise
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
+from typing import IO
 
-import duckdb
 import numpy as np
-from numpy.typing import NDArray
 
 from edge_mtmvis.errors import InputError
-from edge_mtmvis.recordings.columns import Channels, folded, plain_name, sensor_name
-from edge_mtmvis.recordings.sources import Data, Source, find_sources
-from edge_mtmvis.recordings.tables import Chunk, Group, Table, open_table
-from edge_mtmvis.signals.layout import Layout, StreamKey
-from edge_mtmvis.signals.track import Repairs, Track, drop_invalid, join, put_in_order
-from edge_mtmvis.signals.units import Units, implausible, scale_of
-from edge_mtmvis.signals.windows import UNLABELLED
+from edge_mtmvis.recordings.apps import EDGE_IMPULSE, SIDE_FILES, edge_impulse_label, scale_in
+from edge_mtmvis.recordings.assembly import Note, assemble
+from edge_mtmvis.recordings.columns import PLACE, Channels, NoReadingsError, plain_name, sensor_name
+from edge_mtmvis.recordings.database import Database, blame
+from edge_mtmvis.recordings.intervals import apply_intervals, open_intervals
+from edge_mtmvis.recordings.recording import Recording, Stored
+from edge_mtmvis.recordings.sources import Data, Files, Source, find_sources
+from edge_mtmvis.recordings.spool import Stream
+from edge_mtmvis.recordings.tables import NO_ROWS, Rows, Table, open_table
+from edge_mtmvis.signals.track import Track, drop_invalid
+from edge_mtmvis.signals.units import Units, scale_of
 
-_MAX_CONFLICTING_SHARE = 0.3
-_ENOUGH_TO_JUDGE = 8
-_MAX_RATE_HZ = 8000
-
-
-@dataclass
-class Recording:
-    """Streams on one clock. A track's codes index `labels` and `routines`."""
-
-    subject: str
-    name: str
-    source: str
-    tracks: dict[StreamKey, Track] = field(default_factory=dict)
-    labels: list[str] = field(default_factory=list)
-    repairs: Repairs = field(default_factory=Repairs)
-    routines: list[str] = field(default_factory=list)
-
-    def bind(self, layout: Layout) -> tuple[dict[int, Track], float]:
-        """The tracks that a model takes, by their place in its input, and their first timestamp."""
-        bound = layout.bind(self.tracks, self.source)
-        tracks = {index: self.tracks[key] for key, index in bound.items()}
-        return tracks, min(float(track.time_us[0]) for track in tracks.values())
-
-    def label_names(self, codes: NDArray[np.int32]) -> list[str]:
-        """The label of each code, which is empty for `UNLABELLED`."""
-        return ["" if code == UNLABELLED else self.labels[code] for code in codes.tolist()]
+MAX_GROUPS = 2_000_000
+_log = logging.getLogger("edge_mtmvis.recordings")
 
 
-@dataclass
-class _Pending:
-    """A recording whose rows are still being read."""
+class _File:
+    """Moves one table's rows into the spool."""
 
-    recording: Recording
-    rows_left: int = 0
-    streams: set[StreamKey] = field(default_factory=set)
-    stated: set[StreamKey] = field(default_factory=set)
-    codes: dict[str, int] = field(default_factory=dict)
-    routine_codes: dict[str, int] = field(default_factory=dict)
-    parts: defaultdict[StreamKey, list[Track]] = field(default_factory=lambda: defaultdict(list))
+    def __init__(self, source: Source, table: Table, spool: IO[bytes], units: Units) -> None:
+        self._source, self._table, self._spool, self._units = source, table, spool, units
+        self._counted: Counter[tuple[str, ...]] = Counter()
+        self._groups = 0
+        self.recordings: dict[tuple[str, str], Stored] = {}
 
-    def add(self, group: Group, channels: Channels, track: Track, units: Units) -> None:
-        recording, key = self.recording, _stream(group, channels)
-        blank = np.isnan(track.xyz).all(axis=0)
-        if not channels.sensor:
-            blank &= np.isnan(track.time_us)
-        # Empty rows, and the empty cells of a wide table's slower sensors, are not readings.
-        track = drop_invalid(track.take(np.flatnonzero(~blank)) if blank.any() else track, recording.repairs)
-        if not len(track.time_us):
+    def _start(self, subject: str, name: str) -> Stored:
+        source, columns = self._source, self._table.columns
+        stored = Stored(subject, name or source.recording, str(source.shown), source, app=columns.app)
+        stored.own_columns = bool(columns.text.keys() & {"subject", "label", "routine"})
+        if name:
+            stored.whole = ("named", name)
+        elif columns.take is not None:
+            stored.whole = (source.path.parent.resolve(), columns.take)
+        if (
+            columns.app is EDGE_IMPULSE
+            and not stored.own_columns
+            and (label := edge_impulse_label(source.path))
+        ):
+            stored.label_all(label)
+        return stored
+
+    def _count_time(self, rows: Rows, rate_hz: float) -> Rows:
+        written = ~np.isnan(rows.values).all(axis=(0, 1)) | bool(rows.sensor)
+        key = rows.subject, rows.recording, plain_name(rows.view), sensor_name(rows.sensor)
+        steps = self._counted[key] + np.cumsum(written) - 1
+        self._counted[key] += int(written.sum())
+        return rows._replace(time_us=np.rint(steps * (1e6 / rate_hz)))
+
+    def _add(self, stored: Stored, rows: Rows, channels: Channels, track: Track) -> None:
+        view, sensor = channels.view or plain_name(rows.view), channels.sensor or sensor_name(rows.sensor)
+        if PLACE.fullmatch(sensor):
             return
-        if not key[1]:
-            recording.repairs.invalid += len(track.time_us)
+        if np.isnan(track.xyz[0]).any():
+            # Empty rows, and the empty cells of a wide table's slower sensors, are not readings.
+            blank = np.isnan(track.xyz).all(axis=0) & (np.isnan(track.time_us) | bool(channels.sensor))
+            track = track.take(np.flatnonzero(~blank))
+        track = drop_invalid(track, stored.repairs)
+        if not sensor:
+            stored.repairs.invalid += len(track.time_us)
+        if not sensor or not len(track.time_us):
             return
-        if unit := channels.unit or (not channels.sensor and group.unit) or units.of(key[1]):
-            self.stated.add(key)
-            try:
-                track = track._replace(xyz=track.xyz * np.float32(scale_of(key[1], unit)))
-            except InputError as error:
-                raise InputError(f"{recording.source}: {error}") from None
-        label = np.full(len(track.time_us), _code(group.label, self.codes, recording.labels), np.int32)
-        routine = np.full_like(label, _code(group.routine, self.routine_codes, recording.routines))
-        self.parts[key].append(track._replace(label=label, routine=routine))
+        if (view, sensor) not in stored.streams:
+            stored.streams[view, sensor] = Stream(self._spool)
+        stream, app = stored.streams[view, sensor], stored.app
+        unit = channels.unit or (not channels.sensor and rows.unit) or (app and app.units.get(sensor))
+        scale = scale_in(app, sensor, self._source.path) if app else 1.0
+        if unit := unit or self._units.of(sensor):
+            stored.units[stream] = unit
+            scale *= scale_of(sensor, unit)
+        tags = stored.tags.setdefault(stream, {})
+        self._groups += len(set(rows.tags) - tags.keys())
+        if self._groups > MAX_GROUPS:
+            raise InputError(f"it has over {MAX_GROUPS:,} combinations of recording, stream and label.")
+        codes = np.array([tags.setdefault(tag, len(tags)) for tag in rows.tags], np.int32)
+        label = codes[track.label] if len(codes) > 1 else np.broadcast_to(codes, len(track.time_us))
+        stream.add(Track(track.time_us, track.xyz if scale == 1 else track.xyz * np.float32(scale), label))
 
-    def finish(self) -> Recording:
-        """Hand over the readings, and keep none of them."""
-        recording = replace(self.recording, tracks={})
-        where = f"{recording.source}, recording {recording.name!r}"
-        for key in sorted(self.parts):
-            raw, repairs = join(self.parts.pop(key)), Repairs()
-            track = recording.tracks[key] = put_in_order(raw, repairs)
-            recording.repairs.add(repairs)
-            if len(raw.time_us) < _ENOUGH_TO_JUDGE:
-                continue
-            if repairs.conflicting > _MAX_CONFLICTING_SHARE * len(raw.time_us):
-                raise InputError(
-                    f"{where}: {repairs.conflicting} of {len(raw.time_us)} {key[1]} readings share a "
-                    "timestamp with a different reading. If the file holds several recordings, people "
-                    "or devices, add a recording, subject or view column. If a spreadsheet rounded "
-                    "the times, save them in full."
+    def read(self) -> list[Stored]:
+        for rows in self._table.rows:
+            if self._table.rate_hz:
+                rows = self._count_time(rows, self._table.rate_hz)
+            if (key := (rows.subject, rows.recording)) not in self.recordings:
+                self.recordings[key] = self._start(*key)
+            for channels, xyz in zip(self._table.columns.channels, rows.values, strict=True):
+                self._add(self.recordings[key], rows, channels, Track(rows.time_us, xyz, rows.tag))
+        found = [stored for stored in self.recordings.values() if stored.streams]
+        if not found:
+            raise NoReadingsError(NO_ROWS)
+        found[0].repairs.invalid += sum(s.repairs.invalid for s in self.recordings.values() if not s.streams)
+        return found
+
+
+def _is_intervals(path: Path) -> bool:
+    with suppress(InputError, UnicodeError):
+        return path.suffix.lower() != ".parquet" and bool(open_intervals(path))
+    return False
+
+
+def _excuse(unread: dict[Source, NoReadingsError], recordings: list[Stored], note: Note) -> None:
+    """A file with no readings is an error, unless it is of a kind that lies beside recordings."""
+    exports = {stored.found_in.path.parent for stored in recordings if stored.app and stored.whole}
+    for source, error in unread.items():
+        folder = source.path.parent
+        exported = (folder.parent if folder.name == "meta" else folder) in exports
+        stray_json = source.path.suffix.lower() == ".json" and source.within.name
+        if _is_intervals(source.path):
+            advice = f"{source.shown} holds intervals, not readings. To use it, pass it as --labels."
+            if not recordings:
+                raise InputError(advice)
+            note(advice)
+        elif not recordings or not (exported or stray_json):
+            raise error
+        elif not (exported and SIDE_FILES.fullmatch(plain_name(source.path.stem))):
+            note(f"Left out {error}")
+
+
+def _read_files(database: Database, spool: IO[bytes], files: Files, units: Units, note: Note) -> list[Stored]:
+    recordings, unread = [], {}
+    encodings = defaultdict(list)
+    for source in find_sources(files.paths, database.scratch):
+        if files.labels and source.path.resolve() == Path(files.labels).resolve():
+            continue
+        try:
+            with blame(source.shown):
+                table = open_table(database, source.path, files)
+                recordings += _File(source, table, spool, units).read()
+        except NoReadingsError as error:
+            unread[source] = error
+            continue
+        if table.text:
+            encodings[table.text.encoding].append(source.shown)
+            if table.text.cut_off:
+                recordings[-1].repairs.invalid += 1
+                note(
+                    f"{source.shown}: the last row is cut off, and was left out: {table.text.cut_off[:80]!r}"
                 )
-            if track.time_us[-1] - track.time_us[0] < (len(track.time_us) - 1) * 1e6 / _MAX_RATE_HZ:
-                raise InputError(
-                    f"{where}: {key[1]} has over {_MAX_RATE_HZ:,} readings a second. "
-                    "Check that the time column is in the unit that its name gives."
-                )
-            if reason := implausible(key[1], track.xyz, key in self.stated):
-                raise InputError(f"{where}: {reason}")
-        return recording
+    _excuse(unread, recordings, note)
+    if not recordings:
+        raise InputError(f"There is no data besides {files.labels}.")
+    if (western := encodings["cp1252"]) and not files.encoding:
+        note(f"{western[0]} was read as Western European text. If its names look wrong, pass --encoding.")
+    return recordings
 
 
-def _code(name: str, codes: dict[str, int], names: list[str]) -> int:
-    code = codes.setdefault(folded(name), len(codes)) if name else UNLABELLED
-    if code == len(names):
-        names.append(name)
-    return code
-
-
-def _stream(group: Group, channels: Channels) -> StreamKey:
-    return channels.view or plain_name(group.view), channels.sensor or sensor_name(group.sensor)
-
-
-def _plan(source: Source, table: Table, named: dict[tuple[str, str], _Pending]) -> dict[int, _Pending]:
-    """The recording of each group of rows, by the group's key.
-
-    Files that name the same subject and recording are joined if they hold different streams.
-    """
-    together = defaultdict(list)
-    for group in table.groups:
-        together[group.subject, group.recording].append(group)
-    plan: dict[int, _Pending] = {}
-    for (subject, name), groups in together.items():
-        streams = {_stream(g, channels) for g in groups for channels in table.columns.channels}
-        pending = named.get((subject, name)) if name else None
-        if pending is None or pending.streams & streams:
-            pending = _Pending(Recording(subject, name or source.recording, source.name))
-            named[subject, name] = pending
-        pending.streams |= streams
-        pending.rows_left += sum(group.rows for group in groups)
-        plan |= {group.key: pending for group in groups}
-    return plan
-
-
-def _split(chunk: Chunk) -> Iterator[tuple[int, list[Track]]]:
-    """A chunk's rows by group, in the file's order, with a track for each set of channels."""
-    order = np.argsort(chunk.key, kind="stable")
-    keys = chunk.key[order]
-    bounds = [0, *((keys[1:] != keys[:-1]).nonzero()[0] + 1), len(keys)]
-    for rows in sorted((order[a:b] for a, b in pairwise(bounds)), key=lambda rows: rows[0]):
-        time_us = chunk.time_us[rows]
-        yield int(chunk.key[rows[0]]), [Track(time_us, v.take(rows, axis=1)) for v in chunk.values]
-
-
-def _read_table(
-    database: duckdb.DuckDBPyConnection, table: Table, plan: dict[int, _Pending], units: Units
-) -> Iterator[Recording]:
-    groups = {group.key: group for group in table.groups}
-    readings = False
-    for chunk in table.chunks(database):
-        for key, tracks in _split(chunk):
-            pending = plan[key]
-            for channels, track in zip(table.columns.channels, tracks, strict=True):
-                pending.add(groups[key], channels, track, units)
-            readings |= bool(pending.parts)
-            pending.rows_left -= len(tracks[0].time_us)
-            if not pending.rows_left and pending.parts:
-                yield pending.finish()
-    if not readings:
-        raise InputError(f"{table.name} has no row with a time, a sensor and three values.")
+@contextmanager
+def open_recordings(
+    data: Data, units: Units | None = None, note: Callable[[str], None] = _log.warning
+) -> Iterator[list[Stored]]:
+    """The recordings, which wait in a temporary file. `note` is told what was left out or inferred."""
+    files = data if isinstance(data, Files) else Files(data)
+    if files.labels and not Path(files.labels).is_file():
+        raise InputError(f"{files.labels} does not exist.")
+    with tempfile.TemporaryFile(prefix="edge-mtmvis-") as spool:
+        with ExitStack() as reading:
+            scratch = Path(reading.enter_context(tempfile.TemporaryDirectory(prefix="edge-mtmvis-")))
+            database = reading.enter_context(closing(Database(scratch)))
+            recordings = assemble(_read_files(database, spool, files, units or Units(), note), files, note)
+            if files.labels:
+                with blame(files.labels):
+                    apply_intervals(database, Path(files.labels), files, recordings, note)
+        yield recordings
 
 
 def read_recordings(data: Data, units: Units | None = None) -> Iterator[Recording]:
-    """Yield each recording as soon as its last row has been read."""
-    with tempfile.TemporaryDirectory(prefix="edge-mtmvis-") as folder:
-        scratch = Path(folder)
-        sources = find_sources(data, scratch)
-        with duckdb.connect(config={"temp_directory": str(scratch / "spill"), "threads": 2}) as database:
-            database.execute("SET autoinstall_known_extensions = false")
-            database.execute("SET enable_progress_bar = false; SET TimeZone = 'UTC'")
-            database.execute("SET enable_external_file_cache = false")
-            named: dict[tuple[str, str], _Pending] = {}
-            planned = []
-            for number, source in enumerate(sources):
-                table = open_table(database, source.path, source.name, scratch / f"{number}.parquet")
-                planned.append((table, _plan(source, table, named)))
-            for table, plan in planned:
-                yield from _read_table(database, table, plan, units or Units())
+    """Each recording in turn, whole and in memory."""
+    with open_recordings(data, units) as recordings:
+        for stored in recordings:
+            yield stored.load()

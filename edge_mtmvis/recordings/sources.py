@@ -1,70 +1,103 @@
-"""The table files behind DATA: a file, a folder or a zip."""
+"""DATA: which files to read, and what the user says about them."""
 
+import math
 import os
-import zipfile
-import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
 from pathlib import Path, PurePath
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from edge_mtmvis.errors import InputError
+from edge_mtmvis.recordings.archives import Unpacker
+from edge_mtmvis.signals.units import microseconds_in
 
-Data = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
-MAX_UNPACKED_BYTES = 32 << 30
-MAX_FILES = 100_000
-_TABLES = (".csv", ".tsv", ".parquet")
+Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
+_TABLES = (".csv", ".tsv", ".parquet", ".json")
+
+
+@dataclass(frozen=True)
+class Files:
+    """Paths, with what the files themselves leave unsaid. Each field is an option of the command line.
+
+    `columns` maps one of the project's names to the file's own, as in `{"acc": "ax,ay,az"}`.
+    """
+
+    paths: Paths
+    _: KW_ONLY
+    label: str | None = None
+    labels: str | os.PathLike[str] | None = None
+    labels_clock: Literal["elapsed", "recorded"] | None = None
+    folders: str | None = None
+    view: str | None = None
+    sensors: Sequence[str] = ()
+    columns: Mapping[str, str] = field(default_factory=dict)
+    header: Sequence[str] = ()
+    time_unit: str | None = None
+    rate_hz: float | None = None
+    date_order: Literal["day", "month"] | None = None
+    encoding: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.label is not None and self.labels is not None:
+            raise InputError("Pass --label or --labels, not both.")
+        if self.label is not None and not self.label.strip():
+            raise InputError("--label is empty. Name the activity.")
+        if self.time_unit is not None and not microseconds_in(self.time_unit):
+            raise InputError(f"--time-unit must be s, ms, us or ns, not {self.time_unit!r}.")
+        if self.rate_hz is not None and not 0 < self.rate_hz < math.inf:
+            raise InputError(f"--rate must be a positive number of readings a second, not {self.rate_hz}.")
+        try:
+            "".encode(self.encoding or "utf-8")
+        except LookupError:
+            raise InputError(f"--encoding {self.encoding} is not known. An example is cp1251.") from None
+
+
+Data = Paths | Files
 
 
 class Source(NamedTuple):
-    """A file to read, what messages call it, and the name of its recording if it gives none."""
+    """A file to read. It was found at `within` in the folder or zip `root`, or it is `root`."""
 
     path: Path
-    name: str
-    recording: str
+    root: Path
+    within: PurePath = PurePath()
+
+    @property
+    def shown(self) -> Path:
+        return self.root / self.within
+
+    @property
+    def recording(self) -> str:
+        """The name of its recording, if it gives none."""
+        return self.within.with_suffix("").as_posix() if self.within.name else self.root.stem
+
+    @property
+    def folders(self) -> tuple[str, ...]:
+        return tuple(part.removesuffix(".zip") for part in self.within.parts[:-1])
 
 
-def _is_table(path: PurePath) -> bool:
-    hidden = any(part.startswith((".", "__MACOSX")) and part != ".." for part in path.parts)
-    return path.suffix.lower() in _TABLES and not hidden
+def _is_wanted(path: PurePath) -> bool:
+    return path.suffix.lower() in (*_TABLES, ".zip") or path.name == "info.labels"
 
 
-def _unpack(archive: Path, folder: Path) -> None:
-    try:
-        with zipfile.ZipFile(archive) as opened:
-            members = [m for m in opened.infolist() if _is_table(PurePath(m.filename))]
-            if len(members) > MAX_FILES or sum(m.file_size for m in members) > MAX_UNPACKED_BYTES:
-                raise InputError(
-                    f"{archive} unpacks to more than {MAX_UNPACKED_BYTES >> 30} GiB or "
-                    f"{MAX_FILES:,} files. Unpack it yourself and pass the folder."
-                )
-            opened.extractall(folder, members)
-    except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError) as error:
-        raise InputError(f"{archive} cannot be unpacked: {error}") from None
-
-
-def _in_folder(folder: Path, shown: Path) -> Iterator[Source]:
-    relative = sorted(path.relative_to(folder) for path in folder.rglob("*") if path.is_file())
-    tables = [path for path in relative if _is_table(path)]
-    if not tables:
-        raise InputError(f"{shown} holds no {', '.join(_TABLES)} file.")
-    for path in tables:
-        yield Source(folder / path, str(shown / path), path.with_suffix("").as_posix())
-
-
-def find_sources(data: Data, scratch: Path) -> list[Source]:
+def find_sources(paths: Paths, scratch: Path) -> list[Source]:
     """Each table once, in a fixed order. Zips are unpacked under `scratch`."""
-    paths = [Path(data)] if isinstance(data, str | os.PathLike) else [Path(p) for p in data]
+    roots = [Path(paths)] if isinstance(paths, str | os.PathLike) else [Path(p) for p in paths]
+    unpacker = Unpacker(scratch, _is_wanted)
     sources: list[Source] = []
-    for number, path in enumerate(dict.fromkeys(paths)):
-        if path.is_dir():
-            sources += _in_folder(path, path)
-        elif not path.is_file():
-            raise InputError(f"{path} does not exist.")
-        elif path.suffix.lower() == ".zip":
-            _unpack(path, scratch / f"zip{number}")
-            sources += _in_folder(scratch / f"zip{number}", path)
+    for root in dict.fromkeys(roots):
+        if not root.exists():
+            raise InputError(f"{root} does not exist.")
+        if root.is_dir() or root.suffix.lower() == ".zip":
+            found = unpacker.files(root).items()
+            tables = [Source(path, root, within) for within, path in found if path.suffix.lower() in _TABLES]
+            if not tables:
+                raise InputError(f"{root} holds no {', '.join(_TABLES)} file.")
+            sources += tables
+        elif not root.is_file():
+            raise InputError(f"{root} is a pipe or a device. Save the data to a file first.")
         else:
-            sources.append(Source(path, str(path), path.stem))
+            sources.append(Source(root, root))
     if not sources:
         raise InputError("No data was given. Pass a CSV or Parquet file, a folder or a zip.")
     return list({source.path.resolve(): source for source in sources}.values())

@@ -1,237 +1,207 @@
-"""One CSV or Parquet file as typed rows, read through DuckDB in bounded memory."""
+"""One CSV, Parquet or JSON file as typed rows, read in bounded memory."""
 
-import csv
-import re
-import unicodedata
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
-from itertools import islice
+import json
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-import duckdb
 import numpy as np
 from numpy.typing import NDArray
 
 from edge_mtmvis.errors import InputError
-from edge_mtmvis.recordings.columns import TEXT_COLUMNS, Columns, is_header, read_header
+from edge_mtmvis.recordings import cells
+from edge_mtmvis.recordings.apps import EDGE_IMPULSE
+from edge_mtmvis.recordings.cells import Sql
+from edge_mtmvis.recordings.columns import TEXT_COLUMNS, Columns, NoReadingsError, is_header, read_header
+from edge_mtmvis.recordings.database import Cells, Database, cells_of, tidy
+from edge_mtmvis.recordings.sources import Files
+from edge_mtmvis.recordings.text import SAMPLE_ROWS, Block, Text, open_text
+from edge_mtmvis.signals.units import microseconds_in
 
-_HEAD_CHARACTERS = 1 << 18
-_MAX_TITLE_ROWS = 100
-_CHUNK_VALUES = 1 << 19
-_MAX_GROUPS = 2_000_000
-_MISSING = "('', 'na', 'n/a', '#n/a', 'null', 'none', '-')"
-_NAMED_MONTH = ("%d %b %Y", "%d-%b-%Y", "%d %B %Y", "%b %d. %Y", "%B %d. %Y")
-_DAY_FIRST = ("%d.%m.%Y", "%d/%m/%Y", "%d-%m-%Y", *_NAMED_MONTH)
-_MONTH_FIRST = ("%m/%d/%Y",)
-_CLOCKS = (" %H:%M:%S.%n", " %H:%M:%S", " %I:%M:%S.%n %p", " %I:%M:%S %p")
+MAX_JSON_BYTES = 256 << 20
+NO_ROWS = "there is no row with a time, a sensor and three values."
+_BLOCK_VALUES = 1 << 20
+_EXPECTED = (
+    "with sensor, x, y, z or with channels such as acc_x, acc_y, acc_z. Name the columns with --column, "
+    "as in acc=ax,ay,az, or with --header if the file has none"
+)
 
 
-class Group(NamedTuple):
-    """The rows of a file that agree in every text column."""
+class Rows(NamedTuple):
+    """Rows of one device or sensor, in the file's order, with `values` [3, N] for each set of channels.
 
-    key: int
-    rows: int
+    Row i has the label and routine `tags[tag[i]]`. `time_us` is NaN throughout if the file has no time.
+    """
+
     subject: str
     recording: str
     view: str
     sensor: str
-    label: str
-    routine: str
     unit: str
-
-
-class Chunk(NamedTuple):
-    """Each row's group `key` [N], `time_us` [N], and `values` [3, N] for each set of channels."""
-
-    key: NDArray[np.uint64]
     time_us: NDArray[np.float64]
     values: list[NDArray[np.float32]]
+    tags: list[tuple[str, str]]
+    tag: NDArray[np.int32]
 
 
 @dataclass
 class Table:
-    name: str
+    """`rate_hz` is set if the rows carry no time."""
+
     columns: Columns
-    groups: list[Group]
-    _query: str
-
-    def chunks(self, database: duckdb.DuckDBPyConnection) -> Iterator[Chunk]:
-        count = 3 * len(self.columns.channels)
-        values = ", ".join(f"coalesce(v{i}, 'nan') AS v{i}" for i in range(count))
-        step = max(_CHUNK_VALUES // count, 1 << 15)
-        for low in range(0, sum(group.rows for group in self.groups), step):
-            with _blame(self.name):
-                rows = database.execute(
-                    f"SELECT key, coalesce(time_us, 'nan') AS time_us, {values} FROM ({self._query}) "
-                    f"WHERE row >= {low} AND row < {low + step}"
-                ).fetchnumpy()
-            key, time_us, *axes = map(np.asarray, rows.values())
-            yield Chunk(key, time_us, [np.stack(axes[i : i + 3]) for i in range(0, count, 3)])
+    rows: Iterable[Rows]
+    rate_hz: float | None
+    text: Text | None = None
 
 
-@contextmanager
-def _blame(name: str) -> Iterator[None]:
-    """Turn any failure to read a file into a message that names it."""
-    try:
-        yield
-    except UnicodeError:
-        raise InputError(f"{name} is not UTF-8 text. Save it as 'CSV UTF-8'.") from None
-    except (InputError, OSError, csv.Error) as error:
-        raise InputError(f"{name}: {error}") from None
-    except duckdb.Error as error:
-        reason = re.split(r"\n\n|\nPossible", str(error))[0].split("Error: ", 1)[-1]
-        raise InputError(f"{name}: {' '.join(reason.split())[:400]}") from None
-
-
-def _text(value: object) -> str:
-    return "'" + str(value).replace("'", "''") + "'"
-
-
-def _file(path: Path) -> str:
-    """A path as a literal that DuckDB does not expand as a pattern."""
-    return _text(re.sub(r"([*?\[])", r"[\1]", str(path.resolve())))
-
-
-def _or_refuse(parsed: str, column: str, complaint: str) -> str:
-    """SQL for a parsed cell: null if the cell is empty, and an error if it holds something else."""
-    return (
-        f"coalesce({parsed}, CASE WHEN lower(trim({column})) NOT IN {_MISSING} "
-        f"THEN error(format({_text(complaint)}, left({column}, 40))) END)"
-    )
-
-
-def _number(column: str, header: str, decimal_comma: bool) -> str:
-    cell = f"translate({column}, ',.', '.,')" if decimal_comma else column
-    mark = "comma" if decimal_comma else "point"
-    name = header.replace("{", "(").replace("}", ")")
-    complaint = f"{name} holds '{{}}', which is not a plain number with a decimal {mark}."
-    return _or_refuse(f"try_cast({cell} AS DOUBLE)", column, complaint)
-
-
-def _date(column: str, days: tuple[str, ...]) -> str:
-    cell = f"replace(trim({column}), ',', '.')"
-    formats = ", ".join(_text(day + clock) for day in days for clock in _CLOCKS)
-    iso = f"CASE WHEN regexp_matches({cell}, '^[0-9]{{4}}') THEN try_cast({cell} AS TIMESTAMPTZ) END"
-    return f"coalesce(epoch_us({iso}), epoch_us(try_strptime({cell}, [{formats}])))"
-
-
-def _time_from_dates(database: duckdb.DuckDBPyConnection, source: str, column: str) -> str:
-    """SQL for a column of dates. Day and month may come in either order if that changes nothing."""
-    spellings = [_date(column, days) for days in (_DAY_FIRST, _MONTH_FIRST)]
-    facts = ", ".join(f"count({date}), max({date}) - min({date})" for date in spellings)
-    ((day_rows, day_span, month_rows, month_span),) = database.execute(
-        f"SELECT {facts} FROM {source}"
-    ).fetchall()
-    if day_rows == month_rows and day_span != month_span:
-        raise InputError("its dates can be read day first or month first. Write them as 2024-12-31.")
-    complaint = (
-        "the time column holds '{}', which is not a date and time. "
-        "If it holds numbers, name its unit: time_s, time_ms, time_us or time_ns."
-    )
-    return _or_refuse(spellings[month_rows > day_rows], column, complaint)
-
-
-def _csv_source(path: Path) -> tuple[str, list[str], list[list[str]]]:
-    """SQL that reads the cells below the header as text, the header, and the first rows."""
-    with path.open(encoding="utf-8-sig") as file:
-        lines = file.read(_HEAD_CHARACTERS).split("\n")
-    if not any(line.strip() for line in lines):
-        raise InputError("the file is empty.")
-    for skip, line in enumerate(lines[:_MAX_TITLE_ROWS]):
-        for separator in ",;\t|":
-            header = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
-            if is_header(header):
-                types = ", ".join(f"c{i}: 'VARCHAR'" for i in range(len(header) + 1))
-                source = (
-                    f"read_csv({_file(path)}, auto_detect=false, header=false, skip={skip + 1}, "
-                    f"delim={_text(separator)}, quote='\"', escape='\"', columns={{{types}}}, "
-                    "strict_mode=false, null_padding=true, parallel=false, "
-                    "buffer_size=4194304, hive_partitioning=false)"
-                )
-                rows = csv.reader(lines[skip + 1 :], delimiter=separator)
-                return source, header, list(islice(rows, 500))
-    first = next(line for line in lines if line.strip())[:120]
+def _clock(table: Cells, columns: Columns, files: Files) -> Sql | None:
+    """SQL for the time, or None if it is to be counted at `--rate`."""
+    if not any(map(any, table.sample)):
+        raise NoReadingsError(NO_ROWS)
+    usual = columns.app.units.get("time") if columns.app else None
+    for i, stated in columns.clocks:
+        unit = (
+            stated if microseconds_in(stated) else files.time_unit or cells.unix_unit(table.first(i)) or usual
+        )
+        if time_us := table.time_us(i, unit, files.date_order, columns.date):
+            return time_us
+    if files.rate_hz:
+        return None
+    if not columns.clocks:
+        raise InputError(
+            f"there is no time column among {', '.join(table.header[:12])}. Name it with "
+            "--column time_ms=NAME (or time_s), or give the readings a second with --rate."
+        )
+    i = columns.clocks[0][0]
     raise InputError(
-        "there is no header row with sensor, x, y, z or with channels such as acc_x, acc_y, acc_z. "
-        f"The file starts with {first!r}."
+        f"{table.header[i]} holds {', '.join(table.first(i)[:3]) or 'nothing'}. If these are times, name its "
+        "unit with --time-unit s, ms, us or ns. Otherwise give the readings a second with --rate."
     )
 
 
-def _typed(
-    database: duckdb.DuckDBPyConnection,
-    source: str,
-    header: list[str],
-    columns: Columns,
-    numeric: set[int],
-    decimal_comma: bool = False,
-) -> str:
-    """The select list that turns the cells c0, c1, ... into text, `time_us` and v0, v1, ..."""
+def _filled(column: Any) -> Any:
+    return np.ma.filled(column, np.nan) if np.ma.isMaskedArray(column) else column
 
-    def number(i: int) -> str:
-        return f"c{i}" if i in numeric else _number(f"c{i}::VARCHAR", header[i], decimal_comma)
 
-    if columns.time_scale is None:
-        time_us = _time_from_dates(database, source, f"c{columns.time}::VARCHAR") + "::DOUBLE"
-    else:
-        time_us = f"round({number(columns.time)}::DOUBLE * {columns.time_scale})"
-    cells = [f"c{columns.text[n]}::VARCHAR AS {n}" for n in columns.text]
+def _typed(stream: Iterable[str], numbers: list[Any], tags: list[tuple[str, str]], tag: Any = None) -> Rows:
+    time_us, *axes = map(_filled, numbers)
+    values = [np.stack(axes[i : i + 3]) for i in range(0, len(axes), 3)]
+    tag = np.zeros(len(time_us), np.int32) if tag is None else tag
+    return Rows._make((*stream, np.floor(time_us + 0.5), values, tags, tag))
+
+
+def _grouped(names: Iterable[str], found: list[Any]) -> Iterator[Rows]:
+    """From a result with a row for each combination of text, and lists of the row numbers, times and axes."""
+    text = {name: found.pop(0).tolist() for name in names}
+    row_numbers, *lists = found
+    together = defaultdict(list)
+    for group in np.argsort([rows[0] for rows in row_numbers]).tolist():
+        *stream, label, routine = (tidy(text[name][group]) if name in text else "" for name in TEXT_COLUMNS)
+        together[tuple(stream)].append((group, (label, routine)))
+    for key, members in together.items():
+        groups, tags = map(list, zip(*members, strict=True))
+        if len(groups) == 1:
+            yield _typed(key, [column[groups[0]] for column in lists], tags)
+            continue
+        rows = [np.asarray(row_numbers[group]) for group in groups]
+        order = np.argsort(np.concatenate(rows), kind="stable")
+        numbers = [np.concatenate([_filled(column[group]) for group in groups])[order] for column in lists]
+        yield _typed(
+            key, numbers, tags, np.arange(len(rows), dtype=np.int32).repeat([*map(len, rows)])[order]
+        )
+
+
+def _rows(table: Cells, columns: Columns, time_us: Sql | None, where: Sql) -> Iterator[Rows]:
+    numbers = [time_us or Sql("NULL::DOUBLE", "NULL::DOUBLE")]
+    numbers += [table.number(i, "FLOAT") for group in columns.channels for i in group.columns]
+    text = [f"c{i}::VARCHAR AS {name}" for name, i in columns.text.items()]
+    text += ["row_number() OVER () AS row"] if text else []
+    queries = []
+    for condition, *spellings in zip(where, *numbers, strict=True):
+        typed = [f"{number} AS n{place}" for place, number in enumerate(spellings)]
+        queries.append(f"SELECT {', '.join([*text, *typed])} FROM block WHERE {condition}")
+    query = Sql(*queries)
+    if text:  # Handing each row's text to Python would take longer than reading it.
+        lists = ", ".join([*columns.text, "list(row)", *(f"list(n{i})" for i in range(len(numbers)))])
+        query = query.within(f"SELECT {lists} FROM ({{}}) GROUP BY ALL")
+    for found in table.database.each(table.blocks(), query):
+        if len(found[0]):
+            yield from _grouped(columns.text, found) if text else [_typed([""] * 5, found, [("", "")])]
+
+
+def _open_csv(database: Database, path: Path, files: Files) -> Table:
+    text = open_text(path, lambda row: is_header(row, files.columns), _EXPECTED, files.encoding, files.header)
+    columns = read_header(text.header, path.stem, files.columns)
+    text.take_units_row([*columns.channels[0].columns, *(i for i, _ in columns.clocks[:1])])
+    own_name = cells.literal(text.header[columns.channels[0].columns[0]].partition(" (")[0])
+    columns = read_header(text.header, path.stem, files.columns)
     axes = [i for group in columns.channels for i in group.columns]
-    cells += [f"try_cast({number(i)} AS FLOAT) AS v{place}" for place, i in enumerate(axes)]
-    return ", ".join([*cells, f"{time_us} AS time_us"])
-
-
-def _open_parquet(database: duckdb.DuckDBPyConnection, path: Path) -> tuple[Columns, str]:
-    scan = f"read_parquet({_file(path)}, hive_partitioning=false"
-    relation = database.sql(f"FROM {scan})")
-    header = relation.columns
-    columns = read_header(header)
-    numeric = {i for i, kind in enumerate(relation.types) if str(kind) != "VARCHAR"}
-    aliases = ", ".join(f"c{i}" for i in range(len(header)))
-    source = f"{scan}, file_row_number=true) AS cells({aliases}, row)"
-    return columns, f"SELECT row, {_typed(database, source, header, columns, numeric)} FROM {source}"
-
-
-def _open_csv(database: duckdb.DuckDBPyConnection, path: Path, copy: Path) -> tuple[Columns, str]:
-    """Parse the file once, into a Parquet `copy` that can be read a range of rows at a time."""
-    source, header, rows = _csv_source(path)
-    columns = read_header(header)
-    numbers = [columns.time, *(i for group in columns.channels for i in group.columns)]
-    cells = "".join(row[i] for row in rows for i in numbers if i < len(row))
-    typed = _typed(database, source, header, columns, set(), cells.count(",") > cells.count("."))
-    # Files that were joined end to end repeat the header.
-    is_data = f"c{numbers[1]} IS DISTINCT FROM {_text(header[numbers[1]])}"
-    # One column more than the header has is read, to notice cells that a stray separator has shifted.
-    complaint = "a row has more cells than the header, such as '{}'. Quote text that holds the separator."
-    is_data += f" AND {_or_refuse('NULL', f'c{len(header)}', complaint)} IS NULL"
-    # Without a limit, DuckDB keeps all the text that it has read.
-    database.execute(
-        f"SET memory_limit = '{32 + 2 * len(header)}MB'; "
-        f"COPY (SELECT {typed} FROM {source} WHERE {is_data}) TO {_text(copy)} "
-        "(FORMAT parquet, COMPRESSION uncompressed, ROW_GROUP_SIZE 32768); RESET memory_limit"
+    text.needed = [*axes, *(i for i, _ in columns.clocks[:1])]
+    table = cells_of(database, text, text.needed)
+    time_us = _clock(table, columns, files)
+    stray = cells.or_refuse(
+        "NULL",
+        f"c{len(text.header)}",
+        "a row has more cells than the header, such as",
+        ". Quote text that holds the separator.",
     )
-    scan = f"read_parquet({_file(copy)}, file_row_number=true, hive_partitioning=false)"
-    return columns, f"SELECT file_row_number AS row, * FROM {scan}"
+    # Files that were joined end to end repeat the header.
+    careful = f"NOT starts_with(coalesce(c{axes[0]}, ''), {own_name}) AND {stray} IS NULL"
+    where = Sql(f"(c{len(text.header)} || '?')::BOOLEAN IS NULL", careful)
+    return Table(columns, _rows(table, columns, time_us, where), None if time_us else files.rate_hz, text)
 
 
-def open_table(database: duckdb.DuckDBPyConnection, path: Path, name: str, scratch: Path) -> Table:
-    """Index a file. `name` is what messages call it; `scratch` is a path that it may write."""
-    with _blame(name):
-        if path.suffix.lower() == ".parquet":
-            columns, rows = _open_parquet(database, path)
-        else:
-            columns, rows = _open_csv(database, path, scratch)
-        key = f"hash({', '.join(columns.text) or 0})"
-        text = ", ".join(n if n in columns.text else "NULL" for n in TEXT_COLUMNS)
-        found = database.execute(
-            f"SELECT {key}, count(*), {text} FROM ({rows}) GROUP BY ALL "
-            f"ORDER BY min(row) LIMIT {_MAX_GROUPS + 1}"
-        ).fetchall()
-        if len(found) > _MAX_GROUPS:
-            raise InputError(f"it has over {_MAX_GROUPS:,} combinations of recording, stream and label.")
-    groups = [
-        Group(k, n, *(unicodedata.normalize("NFC", cell or "").strip() for cell in cells))
-        for k, n, *cells in found
-    ]
-    return Table(name, columns, groups, f"SELECT {key} AS key, * FROM ({rows})")
+def _open_parquet(database: Database, path: Path, files: Files) -> Table:
+    scan = f"read_parquet({cells.path_literal(path)}, hive_partitioning=false"
+    relation = database.connection.sql(f"FROM {scan})")
+    header = relation.columns
+    columns = read_header(header, path.stem, files.columns)
+    ((count,),) = database.connection.execute(f"SELECT count(*) FROM {scan})").fetchall()
+    head = f"SELECT coalesce(COLUMNS(*)::VARCHAR, '') FROM {scan}) LIMIT {SAMPLE_ROWS}"
+    sample = [list(row) for row in database.connection.execute(head).fetchall()]
+    step = max(_BLOCK_VALUES // (3 * len(columns.channels)), 1 << 15)
+    rows = f"{scan}, file_row_number=true) AS cells({', '.join(f'c{i}' for i in range(len(header)))}, n)"
+    blocks = [Block(f"(FROM {rows} WHERE n >= {low} AND n < {low + step})") for low in range(0, count, step)]
+    kinds = {i: str(kind) for i, kind in enumerate(relation.types) if str(kind) != "VARCHAR"}
+    table = Cells(database, header, sample, lambda: blocks, kinds)
+    time_us = _clock(table, columns, files)
+    return Table(
+        columns, _rows(table, columns, time_us, Sql("true", "true")), None if time_us else files.rate_hz
+    )
+
+
+def _open_json(path: Path, files: Files) -> Table:
+    """Edge Impulse's data acquisition format."""
+    with path.open("rb") as file:
+        head = file.read(1 << 16)
+    if not head.strip():
+        raise NoReadingsError("the file is empty.")
+    if b'"payload"' not in head:
+        raise NoReadingsError("of JSON, only Edge Impulse's is read, and this has no `payload`. Export CSV.")
+    if path.stat().st_size > MAX_JSON_BYTES:
+        raise InputError(f"it is over the {MAX_JSON_BYTES >> 20} MiB that JSON may have. Export CSV.")
+    try:
+        payload = json.loads(path.read_bytes())["payload"]
+        header = [f"{s['name']} ({s.get('units', '')})".replace("(N/A)", "") for s in payload["sensors"]]
+        rate_hz = 1000 / float(payload["interval_ms"])
+        with np.errstate(over="ignore"):
+            values = np.array(payload["values"], np.float32).reshape(len(payload["values"]), len(header))
+    except json.JSONDecodeError as error:
+        raise InputError(f"the JSON is damaged or cut off: {error}.") from None
+    except (ValueError, KeyError, TypeError, AttributeError, ArithmeticError, RecursionError):
+        rate_hz = 0
+    if not 0 < rate_hz < np.inf:
+        raise InputError(
+            "`payload` needs `interval_ms`, `sensors`, and `values` with a number for each sensor."
+        )
+    columns = replace(read_header(header, "", files.columns), app=EDGE_IMPULSE)
+    axes = [values[:, i] for group in columns.channels for i in group.columns]
+    return Table(columns, [_typed([""] * 5, [np.full(len(values), np.nan), *axes], [("", "")])], rate_hz)
+
+
+def open_table(database: Database, path: Path, files: Files) -> Table:
+    if path.suffix.lower() == ".json":
+        return _open_json(path, files)
+    return (_open_parquet if path.suffix.lower() == ".parquet" else _open_csv)(database, path, files)

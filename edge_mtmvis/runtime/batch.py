@@ -8,7 +8,7 @@ from edge_mtmvis.runtime.classifier import Classifier
 from edge_mtmvis.runtime.labels import Prediction
 from edge_mtmvis.signals.track import Repairs
 from edge_mtmvis.signals.units import Units
-from edge_mtmvis.signals.windows import cut_windows, label_windows, too_short
+from edge_mtmvis.signals.windows import too_short
 
 
 class Skipped:
@@ -22,30 +22,25 @@ class Skipped:
 def predict_recordings(
     classifier: Classifier, data: Data, units: Units | None, skipped: Skipped
 ) -> Iterator[Prediction]:
-    from edge_mtmvis.recordings.reader import read_recordings  # A live device needs no DuckDB.
+    from edge_mtmvis.recordings.reader import open_recordings  # A live device needs no DuckDB.
 
     layout = classifier.manifest.layout
     answered, refusal = False, ""
-    for recording in read_recordings(data, units):
-        skipped.repairs.add(recording.repairs)
-        try:
-            tracks, origin_us = recording.bind(layout)
-        except InputError as error:
-            tracks, origin_us, reason = {}, 0.0, str(error)
-        else:
-            reason = too_short(recording.source, layout.window_s)
-        smoother, count = classifier.smoother(), 0
-        names = recording.subject, recording.name
-        for windows in cut_windows(layout, tracks, origin_us):
-            truth = recording.label_names(label_windows(layout, tracks, origin_us, windows.number))
-            predictions = classifier.predictions(windows, smoother, 0.0)
-            for prediction, true_label in zip(predictions, truth, strict=True):
-                yield Prediction(*prediction[:7], *names, true_label)
-            count += len(truth)
-        if count:
-            answered = True
-        else:
-            refusal = refusal or reason
-            skipped.recordings.append(f"Recording {recording.name!r} of {reason}")
+    with open_recordings(data, units) as recordings:
+        for recording in recordings:
+            skipped.repairs.add(recording.repairs)
+            try:
+                layout.bind(recording.streams, recording.source)
+            except InputError as error:
+                reason = str(error)
+            else:
+                reason, smoother = too_short(recording.source, layout.window_s), classifier.smoother()
+                names = recording.subject, recording.name
+                for windows, truth in recording.windows(layout):
+                    yield from classifier.predictions(windows, smoother, 0.0, *names, truth)
+                    answered, reason = True, ""
+            if reason:
+                refusal = refusal or reason
+                skipped.recordings.append(f"Recording {recording.name!r} of {reason}")
     if not answered:
         raise InputError(refusal)

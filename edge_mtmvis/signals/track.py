@@ -67,9 +67,9 @@ def join(tracks: list[Track]) -> Track:
 
 
 def drop_invalid(track: Track, repairs: Repairs) -> Track:
-    valid = np.isfinite(track.time_us) & (np.abs(track.xyz) < MAX_READING).all(axis=0)
-    if valid.all():
+    if np.abs(track.xyz).max(initial=0) < MAX_READING and np.isfinite(track.time_us).all():
         return track
+    valid = np.isfinite(track.time_us) & (np.abs(track.xyz) < MAX_READING).all(axis=0)
     repairs.invalid += int((~valid).sum())
     return track.take(valid)
 
@@ -84,8 +84,12 @@ def put_in_order(track: Track, repairs: Repairs) -> Track:
     if (time_us[1:] > time_us[:-1]).all():
         return track
     repairs.out_of_order += int((time_us[1:] < time_us[:-1]).sum())
-    track = track.take(np.lexsort((*track.xyz[::-1], time_us)))
-    same_time = track.time_us[1:] == track.time_us[:-1]
+    order = np.argsort(time_us, kind="stable")
+    same_time = np.diff(time_us[order]) == 0
+    tied = np.append(same_time, False) | np.append(False, same_time)
+    rows = order[tied]
+    order[tied] = rows[np.lexsort((*track.xyz[::-1, rows], time_us[rows]))]
+    track = track.take(order)
     same_value = (track.xyz[:, 1:] == track.xyz[:, :-1]).all(axis=0)
     repairs.repeated += int((same_time & same_value).sum())
     repairs.conflicting += int((same_time & ~same_value).sum())

@@ -1,6 +1,7 @@
 """Units: what each sensor is measured in, conversions, and values that betray a wrong unit."""
 
 import math
+import unicodedata
 from dataclasses import dataclass
 
 import numpy as np
@@ -21,13 +22,33 @@ _SPELLINGS = {
     "m/s/s": "m/s2",
     "ms-2": "m/s2",
     "mps2": "m/s2",
+    "m/sâ2": "m/s2",  # UTF-8 that a spreadsheet once opened as Windows-1252.
+    "â°/s": "deg/s",
+    "d/s": "deg/s",
+    "o/s": "deg/s",
     "°/s": "deg/s",
     "dps": "deg/s",
     "degrees/s": "deg/s",
     "radians/s": "rad/s",
 }
+TIME_UNITS = {
+    **dict.fromkeys(("s", "sec", "secs", "seconds"), 1e6),
+    **dict.fromkeys(("ms", "msec", "millis", "milliseconds"), 1e3),
+    **dict.fromkeys(("us", "\u03bcs", "micros", "microseconds"), 1.0),
+    **dict.fromkeys(("ns", "nanos", "nanoseconds"), 1e-3),
+}
 _FASTEST_RAD_S = 40.0  # Consumer gyroscopes saturate at 2,000 deg/s, which is 35 rad/s.
 _CHECKED_READINGS = 2000
+
+
+def _plain(unit: str) -> str:
+    plain = unicodedata.normalize("NFKC", unit).casefold().replace("\u2212", "-").replace("/sec", "/s")
+    return "".join(c for c in plain if c not in " ^*·.")
+
+
+def microseconds_in(unit: str) -> float:
+    """Zero if it is not a unit of time."""
+    return TIME_UNITS.get(_plain(unit), 0.0)
 
 
 def unit_of(sensor: str) -> str:
@@ -39,7 +60,7 @@ def scale_of(sensor: str, unit: str) -> float:
     """What to multiply readings in `unit` by."""
     if sensor not in _SCALES:
         return 1.0
-    plain = unit.lower().replace(" ", "").replace("^", "").replace("²", "2")
+    plain = _plain(unit)
     try:
         return _SCALES[sensor][_SPELLINGS.get(plain, plain)]
     except KeyError:

@@ -1,0 +1,65 @@
+"""Subjects, labels and views from the folders that files are in."""
+
+import re
+from collections.abc import Sequence
+
+from edge_mtmvis.errors import InputError
+from edge_mtmvis.recordings.columns import plain_name
+
+_LEVELS = ("subject", "label", "view", "-")
+_ACTIVITY = re.compile(
+    r"(walk|run|runn|jog|jogg|sit|sitt|stand|lie|ly|lay|sleep|rest|idle|still|cycle|cycl|bike|bik|driv|swim|"
+    r"swimm|row|jump|climb|(up|down)?stair|squat|lunge|push_?up|eat|drink|talk|read|writ|typ|cook|brush|wave|"
+    r"wav|shak|shake|nod|nodd|clap|clapp|danc|dance|fall|punch)(ing|s)?(_?(up|down))?"
+)
+_DEVICE = re.compile(
+    r"(.*_)?(left|right|smart|upper|fore|i)?(phone|watch|glass(es)?|band|ring|earbuds?|imu|device|wrist|hand|"
+    r"arm|head|ear|neck|chest|torso|back|waist|belt|hip|pocket|bag|thigh|knee|shin|leg|ankle|foot|shoe)(_\D*)?\d?"
+)
+_NOBODY = re.compile(r"(train(ing)?|test(ing)?|val(idation)?|raw|data(_?set)?|exports?|recordings?)")
+_NO_LABEL = re.compile(r"unlabell?ed|no_label")
+
+
+def parse_pattern(pattern: str) -> list[str]:
+    levels = pattern.lower().strip("/").removesuffix("/file").split("/")
+    named = [level for level in levels if level != "-"]
+    if levels != ["none"] and (not set(levels) <= set(_LEVELS) or len(set(named)) < len(named)):
+        raise InputError(
+            f"--folders must be none, or name each level as one of {', '.join(_LEVELS)}, "
+            f"such as subject/label; not {pattern!r}."
+        )
+    return [] if levels == ["none"] else levels
+
+
+def evident_pattern(paths: Sequence[Sequence[str]]) -> list[str]:
+    """What each level of these folders is, if their names leave no doubt.
+
+    Folders may as well be days, places or devices. So a level holds labels only if it alone has the name
+    of a common activity, and none of its names has a digit, as dates and numbered takes do.
+    """
+    depth = max(map(len, paths), default=0)
+    levels = [{plain_name(path[i]) for path in paths if i < len(path)} for i in range(depth)]
+    found = [i for i, names in enumerate(levels) if any(map(_ACTIVITY.fullmatch, names))]
+    if len(found) != 1 or re.search(r"\d", "".join(levels[found[0]])):
+        return []
+    above, below = levels[: found[0]], levels[found[0] + 1 :]
+    pattern = [*["-"] * len(above), "label"]
+    if above and all(map(_DEVICE.fullmatch, above[-1])):
+        pattern[len(above) - 1] = "view"
+        above.pop()
+    elif below and any(map(_DEVICE.fullmatch, below[0])):
+        pattern.append("view")
+    if above and not any(map(_NOBODY.fullmatch, above[-1])):
+        pattern[len(above) - 1] = "subject"
+    return pattern
+
+
+def is_somebody(folder: str) -> bool:
+    return not _NOBODY.fullmatch(plain_name(folder))
+
+
+def meaning(pattern: Sequence[str], folders: Sequence[str]) -> dict[str, str]:
+    found = dict(zip(pattern, folders, strict=False))
+    if _NO_LABEL.fullmatch(plain_name(found.get("label", ""))):
+        del found["label"]
+    return found

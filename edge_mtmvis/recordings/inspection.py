@@ -1,0 +1,265 @@
+"""What DATA holds, and what about it would hurt training."""
+
+import os
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from difflib import get_close_matches
+from itertools import combinations
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from edge_mtmvis.errors import InputError, needing_extra
+from edge_mtmvis.recordings.columns import folded
+from edge_mtmvis.recordings.dataset import choose_layout, max_gap_s, rate_of
+from edge_mtmvis.recordings.reader import open_recordings
+from edge_mtmvis.recordings.recording import Recording, Stored
+from edge_mtmvis.recordings.sources import Data
+from edge_mtmvis.signals.layout import DEFAULT_WINDOW_S, UNNAMED_SUBJECT, UNNAMED_VIEW, Layout, StreamKey
+from edge_mtmvis.signals.track import Repairs, Track
+from edge_mtmvis.signals.units import Units, unit_of
+from edge_mtmvis.signals.windows import too_short
+
+_HEAD_READINGS = 20_000
+_FEW_WINDOWS = 20
+_IMBALANCE = 10
+_SLOW_HZ = 10
+_LOST_SHARE = 0.05
+_CLIPPED_SHARE = 0.01
+_NO_GRAVITY = 2.5
+_NAMES_SHOWN = 5
+_MAX_LABELS_COMPARED = 300
+
+
+@dataclass
+class StreamFacts:
+    """`units` are as the files state them, or as assumed. A new model leaves a `spare` stream out."""
+
+    view: str
+    sensor: str
+    units: list[str] = field(default_factory=list)
+    rate_hz: float | None = None
+    readings: int = 0
+    recordings: int = 0
+    minutes: float = 0
+    gaps: int = 0
+    gap_minutes: float = 0
+    spare: bool = True
+
+
+@dataclass
+class LabelFacts:
+    minutes: float = 0
+    windows: int = 0
+    people: list[str] = field(default_factory=list)
+
+
+@dataclass
+class Inspection:
+    """`notes` say how the files were read, and `warnings` what would hurt training."""
+
+    people: list[str]
+    recordings: int
+    apps: list[str]
+    views: list[str] = field(default_factory=list)
+    sensors: list[str] = field(default_factory=list)
+    streams: list[StreamFacts] = field(default_factory=list)
+    minutes: float = 0
+    unlabelled_minutes: float = 0
+    labels: dict[str, LabelFacts] = field(default_factory=dict)
+    routine_minutes: dict[str, float] = field(default_factory=dict)
+    repairs: Repairs = field(default_factory=Repairs)
+    notes: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+
+def _some(names: list[str]) -> str:
+    return ", ".join(names[:_NAMES_SHOWN]) + (
+        f" and {len(names) - _NAMES_SHOWN} more" * (len(names) > _NAMES_SHOWN)
+    )
+
+
+def _faults(sensor: str, sample: Track) -> Iterator[str]:
+    xyz = sample.xyz
+    if xyz.shape[1] < 100:
+        return
+    if not np.ptp(xyz, axis=1).any():
+        yield "repeats one value, as a dead sensor does"
+        return
+    peak = np.abs(xyz).max()
+    if (
+        peak > {"acc": 15, "gyro": 2}.get(sensor, np.inf)
+        and (np.abs(xyz) == peak).any(0).mean() > _CLIPPED_SHARE
+    ):
+        yield "often reaches the end of the sensor's range"
+    if sensor == "acc" and np.median(np.linalg.norm(xyz, axis=0)) < _NO_GRAVITY:
+        yield "has no gravity in it, so it may be linear_acc"
+
+
+class _Survey:
+    def __init__(self, report: Inspection) -> None:
+        self.report = report
+        self.streams: dict[StreamKey, StreamFacts] = {}
+        self.rates: dict[StreamKey, list[float]] = defaultdict(list)
+        self.faults: dict[str, list[str]] = defaultdict(list)
+        self.heads: list[Recording] = []
+        self._spellings: dict[str, str] = {}
+
+    def label(self, name: str) -> LabelFacts:
+        return self.report.labels.setdefault(self._spellings.setdefault(folded(name), name), LabelFacts())
+
+    def _count_labels(self, piece: Recording, minutes: NDArray[np.float64]) -> None:
+        (track,), report = piece.tracks.values(), self.report
+        assert track.label is not None and track.routine is not None
+        unlabelled, *labelled = np.bincount(track.label + 1, minutes).tolist()
+        report.minutes += unlabelled + sum(labelled)
+        report.unlabelled_minutes += unlabelled
+        for name, spent in zip(piece.labels, labelled, strict=False):
+            facts = self.label(name)
+            facts.minutes += spent
+            facts.people = sorted({*facts.people, piece.subject or UNNAMED_SUBJECT})
+        for name, spent in zip(
+            piece.routines, np.bincount(track.routine + 1, minutes)[1:].tolist(), strict=False
+        ):
+            report.routine_minutes[name] = report.routine_minutes.get(name, 0) + spent
+
+    def add(self, stored: Stored) -> None:
+        self.report.repairs.add(stored.repairs)
+        longest = max(stored.streams.values(), key=lambda stream: stream.last_us - stream.first_us)
+        head = Recording(stored.subject, stored.name, stored.source, spare=stored.spare)
+        self.heads.append(head)
+        for key, stream in stored.streams.items():
+            facts = self.streams.setdefault(key, StreamFacts(key[0] or UNNAMED_VIEW, key[1]))
+            assumed = "not stated" if unit_of(key[1]) == unit_of("") else f"{unit_of(key[1])} (assumed)"
+            facts.units = sorted({*facts.units, stored.units.get(stream, assumed)})
+            facts.readings += len(stream)
+            facts.recordings += 1
+            facts.spare &= key in stored.spare
+            if len(stream) < 2:
+                continue
+            self.rates[key].append(rate_hz := rate_of(stream.head(_HEAD_READINGS).time_us))
+            # Two readings at the stream's rate are all that choosing a layout needs.
+            head.tracks[key] = Track(np.array([0, 1e6 / rate_hz]), np.zeros((3, 2), np.float32))
+            for fault in _faults(key[1], stream.sample()):
+                self.faults[f"{facts.view}/{facts.sensor} {fault}"].append(stored.name)
+            before_us = stream.first_us - 1e6 / rate_hz
+            for track in stream.pieces():
+                minutes, before_us = np.diff(track.time_us, prepend=before_us) / 6e7, track.time_us[-1]
+                gap = minutes * 60 > max_gap_s(rate_hz)
+                facts.gaps += int(gap.sum())
+                facts.gap_minutes += float(minutes[gap].sum())
+                minutes[gap] = 0
+                facts.minutes += float(minutes.sum())
+                if stream is longest:
+                    self._count_labels(stored.coded({key: track}), minutes)
+        for (view, one), (other_view, other) in combinations(stored.streams.items(), 2):
+            if view[0] != other_view[0] and (one.last_us < other.first_us or other.last_us < one.first_us):
+                self.faults["Views share no time, so their clocks may differ"].append(stored.name)
+                break
+
+
+def _window_warnings(survey: _Survey, recordings: list[Stored], layout: Layout) -> Iterator[str]:
+    """Also counts each label's windows."""
+    present: dict[str, NDArray[np.bool_]] = {}
+    short = []
+    for stored in recordings:
+        counts: Counter[str] = Counter()
+        for windows, labels in stored.windows(layout) if stored.streams.keys() - stored.spare else ():
+            counts.update(labels)
+            for label in set(labels) - {""}:
+                seen = windows.present[np.array(labels) == label].any(axis=0)
+                present[folded(label)] = present.get(folded(label), seen) | seen
+        short += [] if counts else [stored.source]
+        for label in counts.keys() - {""}:
+            survey.label(label).windows += counts[label]
+    if short:
+        yield too_short(_some(list(dict.fromkeys(short))), layout.window_s)
+    for place, stream in enumerate(layout.streams):
+        without = [label for label, seen in present.items() if not seen[place]]
+        if 0 < len(without) < len(present):
+            yield f"{stream} is never there in {_some(without)}: a model may learn its absence."
+
+
+def _label_warnings(report: Inspection) -> Iterator[str]:
+    windows = {name: facts.windows for name, facts in report.labels.items()}
+    if not windows:
+        yield "Nothing is labelled. Use a `label` column, --label, --labels, --folders or --column."
+        return
+    if len(windows) == 1:
+        yield "There is one activity. That can update a model, but training needs two or more."
+    if few := [name for name, count in windows.items() if count < _FEW_WINDOWS]:
+        yield f"Under {_FEW_WINDOWS} windows of {_some(few)}. Record a minute of each, without a break."
+    least, *_, most = sorted([*windows, *windows], key=windows.__getitem__)
+    if windows[most] > _IMBALANCE * windows[least] > 0:
+        yield f"{most} has {windows[most] // windows[least]} times the windows of {least}."
+    names = list(windows)[:_MAX_LABELS_COMPARED]
+    for place, name in enumerate(names):
+        alike = get_close_matches(name, names[place + 1 :], cutoff=0.92)
+        alike += [n for n in names[place + 1 :] if n.startswith(name) and n[len(name) :][-3:] == "ing"][:1]
+        if alike:
+            yield f"{name} and {alike[0]} may be one activity, spelled in two ways."
+    if len(report.people) == 1:
+        yield "All the data is one person's, so a model may not suit others, and nothing can measure that."
+    elif alone := [name for name, facts in report.labels.items() if len(facts.people) == 1]:
+        yield f"Only one person did {_some(alone)}: a model may learn the person, not the activity."
+
+
+def _stream_warnings(survey: _Survey) -> Iterator[str]:
+    for key, facts in survey.streams.items():
+        name, rates = f"{facts.view}/{facts.sensor}", survey.rates[key]
+        if facts.spare or not rates:
+            continue
+        if facts.rate_hz and facts.rate_hz < _SLOW_HZ:
+            yield f"{name} comes at {facts.rate_hz:.3g} Hz, too slow to show the rhythm of steps or gestures."
+        if min(max(rates), 50) > 2 * min(rates):
+            yield f"{name} comes at {min(rates):.3g} Hz in one recording and {max(rates):.3g} Hz in another."
+        if facts.gap_minutes > _LOST_SHARE * facts.minutes:
+            share = facts.gap_minutes / (facts.gap_minutes + facts.minutes)
+            yield f"{name} is silent for {share:.0%} of the time. Phones may stop loggers to save power."
+    if "mag" in survey.report.sensors:
+        yield "mag depends on the place and the heading, which a model may learn. --sensors can leave it out."
+    for fault, names in survey.faults.items():
+        yield f"{fault}, in {_some(names)}."
+
+
+def inspect(
+    data: Data,
+    *,
+    window_s: float = DEFAULT_WINDOW_S,
+    units: Units | None = None,
+    plot: str | os.PathLike[str] | None = None,
+) -> Inspection:
+    """Describe DATA as `train` would read it. `plot` is a .png, .svg or .pdf file to draw it in."""
+    if not 0 < window_s < np.inf:
+        raise InputError(f"--window must be a positive number of seconds, not {window_s}.")
+    if plot is not None:
+        if Path(plot).suffix.lower() not in (".png", ".svg", ".pdf"):
+            raise InputError(f"--plot must name a .png, .svg or .pdf file, not {plot}.")
+        with needing_extra():
+            from edge_mtmvis.recordings.plot import draw
+    notes: list[str] = []
+    with open_recordings(data, units, notes.append) as recordings:
+        people = sorted({stored.subject or UNNAMED_SUBJECT for stored in recordings})
+        report = Inspection(
+            people, len(recordings), sorted({s.app.name for s in recordings if s.app}), notes=notes
+        )
+        survey = _Survey(report)
+        for stored in recordings:
+            survey.add(stored)
+        for key, facts in sorted(survey.streams.items()):
+            facts.rate_hz = round(float(np.median(survey.rates[key])), 2) if survey.rates[key] else None
+            report.streams.append(facts)
+        report.views = sorted({facts.view for facts in report.streams})
+        report.sensors = sorted({facts.sensor for facts in report.streams})
+        try:
+            layout = choose_layout(survey.heads, window_s, "position")
+            report.warnings += _window_warnings(survey, recordings, layout)
+        except InputError as error:
+            report.warnings.append(str(error))
+        report.labels = dict(sorted(report.labels.items()))
+        report.warnings += [*_label_warnings(report), *_stream_warnings(survey)]
+        if plot is not None:
+            draw(recordings, Path(plot))
+    return report
