@@ -19,9 +19,13 @@ from edge_mtmvis.errors import (
 if TYPE_CHECKING:
     from edge_mtmvis.client.connection import Client
     from edge_mtmvis.client.sync import pull, upload
+    from edge_mtmvis.datasets.catalogue import list_datasets
+    from edge_mtmvis.datasets.fetch import get_dataset
     from edge_mtmvis.evaluation.evaluate import evaluate
     from edge_mtmvis.exporting.export import export
     from edge_mtmvis.profiling.profile import profile
+    from edge_mtmvis.recordings.inspection import inspect
+    from edge_mtmvis.recordings.sources import Files
     from edge_mtmvis.reporting.page import write_report
     from edge_mtmvis.runtime.episodes import Episode, episodes
     from edge_mtmvis.runtime.labels import Prediction
@@ -35,34 +39,39 @@ if TYPE_CHECKING:
     from edge_mtmvis.training.update import forget, undo, update
 
 _MODULES = {
-    "write_report": "reporting.page",
-    "Episode": "runtime.episodes",
-    "episodes": "runtime.episodes",
     "Client": "client.connection",
-    "add_device": "server.devices",
-    "delete_person": "server.people",
-    "fold": "server.starts",
-    "list_devices": "server.devices",
-    "pull": "client.sync",
-    "revoke_device": "server.devices",
-    "serve": "server.serve",
-    "upload": "client.sync",
+    "Episode": "runtime.episodes",
+    "Files": "recordings.sources",
     "Prediction": "runtime.labels",
     "Recognizer": "runtime.recognizer",
     "Units": "signals.units",
+    "add_device": "server.devices",
+    "delete_person": "server.people",
+    "episodes": "runtime.episodes",
     "evaluate": "evaluation.evaluate",
     "export": "exporting.export",
+    "fold": "server.starts",
     "forget": "training.update",
+    "get_dataset": "datasets.fetch",
+    "inspect": "recordings.inspection",
+    "list_datasets": "datasets.catalogue",
+    "list_devices": "server.devices",
     "profile": "profiling.profile",
+    "pull": "client.sync",
+    "revoke_device": "server.devices",
+    "serve": "server.serve",
     "train": "training.train",
     "undo": "training.update",
     "update": "training.update",
+    "upload": "client.sync",
+    "write_report": "reporting.page",
 }
 __all__ = [
     "BundleError",
     "Client",
     "Episode",
     "ExportError",
+    "Files",
     "InputError",
     "Prediction",
     "Recognizer",
@@ -77,6 +86,9 @@ __all__ = [
     "export",
     "fold",
     "forget",
+    "get_dataset",
+    "inspect",
+    "list_datasets",
     "list_devices",
     "profile",
     "pull",

@@ -13,7 +13,7 @@ from edge_mtmvis.errors import BundleError, InputError
 from edge_mtmvis.prototypes.memory import Key, Memory, Prototypes
 from edge_mtmvis.prototypes.taught import absorb
 from edge_mtmvis.recordings.columns import folded
-from edge_mtmvis.recordings.sources import Data
+from edge_mtmvis.recordings.sources import Data, Files
 from edge_mtmvis.runtime.classifier import Classifier
 from edge_mtmvis.signals.layout import Layout
 from edge_mtmvis.signals.track import Repairs
@@ -147,11 +147,8 @@ def read_lesson(
     """One person's labelled windows."""
     from edge_mtmvis.recordings import dataset  # A live device needs no DuckDB.
 
-    recordings = dataset.of_one_person(dataset.read_all(data, units), subject)
-    if label is None:
-        return dataset.cut_recordings(recordings, layout, known)
-    if not (label := label.strip()):
-        raise InputError("The label cannot be empty.")
-    windows = dataset.cut_recordings(recordings, layout, known, keep_unlabelled=True)
-    name = next((name for name in known if folded(name) == folded(label)), label)
-    return replace(windows, labels=(name,), label=np.zeros(len(windows), np.int64))
+    if label is not None:
+        data = replace(data, label=label) if isinstance(data, Files) else Files(data, label=label)
+    return dataset.cut_recordings(
+        dataset.of_one_person(dataset.read_all(data, units), subject), layout, known
+    )

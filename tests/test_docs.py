@@ -1,0 +1,85 @@
+"""The manual's commands run, its links lead somewhere, and its tables are the recorded results."""
+
+import re
+import shlex
+import shutil
+from contextlib import ExitStack
+
+import pytest
+from typer.main import get_command
+from typer.testing import CliRunner
+
+import edge_mtmvis
+from benchmarks import publish
+from benchmarks.service import Service
+from edge_mtmvis.cli.app import app
+from tests import motion
+from tests.conftest import ROOT
+
+PAGES = [*sorted(ROOT.glob("docs/*.md")), ROOT / "android_demo/README.md"]
+VALUES = {"DATA...": "data", "DATA": "data", "MODEL": "model", "BUNDLE...": "bundle", "BUNDLE": "bundle"}
+VALUES |= {"NAME": "p9", "SUBJECT": "p9", "ACTIVITY": "walking"}
+QUICK = {"train": "--steps 15 --force", "evaluate": "--steps 15", "profile": "--runs 20 --paced-windows 0"}
+ELSEWHERE = re.compile(r"ucihar|ssh://|--target adb|^install|^worker|0\.0\.0\.0")
+"""These need a publisher, a device or a fleet, so here they are only parsed. Other tests run them on mocks."""
+
+
+def commands(page):
+    """Each command with all of its options, and the first of each set of choices."""
+    for block in re.findall(r"```sh\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL):
+        for line in re.findall(r"^edge-mtmvis (.*)$", block, re.MULTILINE):
+            words = shlex.split(re.sub(r"\|\S+|[\[\]]", "", line), comments=True)
+            yield [VALUES.get(word, word) for word in words]
+
+
+def parse(words):
+    command = get_command(app)
+    while hasattr(command, "commands"):
+        command, words = command.commands[words[0]], words[1:]
+    assert command.make_context("edge-mtmvis", words).params
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if any(commands(page))], ids=lambda page: page.stem)
+def test_a_pages_commands_run_in_order(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(ROOT / "tests/stored/model-1", "model")
+    shutil.copytree(ROOT / "export/vectors/bundle", "bundle")
+    (tmp_path / "data").mkdir()
+    people = [8, 9] if page.stem in ("training", "reports") else [9]
+    motion.write(tmp_path / "data/days.csv", motion.days(people, rounds=1), motion.DAY_HEADER)
+    url = ""
+    with ExitStack() as stack:
+        for words in commands(page):
+            if ELSEWHERE.search(" ".join(words)):
+                parse(words)
+            elif words[0] == "serve":
+                url = stack.enter_context(Service(words[1], "sqlite:///edge-mtmvis.db")).url
+            else:
+                words = [url if word.startswith("http://") else word for word in words]
+                done = CliRunner().invoke(
+                    app, words + QUICK.get(words[0], "").split(), catch_exceptions=False
+                )
+                assert done.exit_code == 0, done.output
+                for name, value in re.findall(r"^export (\w+)=(.*)$", done.stdout, re.MULTILINE):
+                    monkeypatch.setenv(name, value)
+
+
+@pytest.mark.parametrize(
+    "page", [ROOT / "README.md", *ROOT.glob("export/*.md"), *PAGES], ids=lambda p: p.stem
+)
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+        path = page.parent / target if target else page
+        assert path.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.*)$", path.read_text(encoding="utf-8").lower(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", heading).replace(" ", "-") for heading in headings]
+
+
+def test_the_tables_are_the_recorded_results():
+    for page in publish.PAGES:
+        assert publish.with_tables(page) == page.read_text(encoding="utf-8"), "python -m benchmarks.publish"
+
+
+def test_every_public_name_can_be_imported():
+    assert all(getattr(edge_mtmvis, name).__name__ == name for name in edge_mtmvis.__all__)
