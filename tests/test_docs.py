@@ -21,7 +21,7 @@ VALUES = {"DATA...": "data", "DATA": "data", "MODEL": "model", "BUNDLE...": "bun
 VALUES |= {"NAME": "p9", "SUBJECT": "p9", "ACTIVITY": "walking"}
 QUICK = {"train": "--steps 15 --force", "evaluate": "--steps 15", "profile": "--runs 20 --paced-windows 0"}
 ELSEWHERE = re.compile(r"ucihar|ssh://|--target adb|^install|^worker|0\.0\.0\.0")
-"""These need a publisher, a device or a fleet, so here they are only parsed. Other tests run them on mocks."""
+"""These need a publisher, a device or a fleet, so here they are only parsed. Other tests have mocks."""
 
 
 def commands(page):
