@@ -12,8 +12,6 @@ import tempfile
 import time
 from pathlib import Path
 
-import duckdb
-
 from benchmarks.common import report
 from edge_mtmvis import Recognizer
 
@@ -36,7 +34,8 @@ def write(path, form, hours, view):
             f"{value(1, 'if(i % 2 = 0, 9.8, 0)')} AS y, {value(2, 0)} AS z, "
             f"['walking', 'sitting'][1 + i // 60000 % 2] AS label FROM range({round(hours * 360_000)}) t(i)"
         )
-    duckdb.execute(f"SET enable_progress_bar = false; COPY ({rows}) TO '{path}'")
+    # Not in this process, whose peak memory its children would inherit.
+    run("-c", "import duckdb, sys; duckdb.execute(sys.argv[1])", f"COPY ({rows}) TO '{path}'")
 
 
 def run(*arguments):

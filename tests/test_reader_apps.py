@@ -157,6 +157,11 @@ def test_an_export_gives_the_plain_tables_signals_and_answers(
     assert not caplog.text
 
 
+def test_predictions_carry_the_recordings_clock(tmp_path, stored_recognizer):
+    predictions = stored_recognizer.predict(Files(save(tmp_path, EXPORTS["metawear"]), view="phone"))
+    assert {prediction.clock_s for prediction in predictions} == {UNIX_MS[0] / 1000}
+
+
 def test_a_new_model_takes_the_derived_sensors_only_on_request(tmp_path):
     folder = save(tmp_path, EXPORTS["sensor logger, ios"])
     for asked, taken in (((), ["acc", "gyro"]), (["linear_acc", "acc"], ["acc", "linear_acc"])):

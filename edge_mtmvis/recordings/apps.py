@@ -108,5 +108,5 @@ def edge_impulse_label(path: Path) -> str:
     """From the export's `info.labels`, or else from a name such as `walking.3f2a.json`."""
     if (listing := path.with_name("info.labels")).is_file():
         return _listed_labels(listing, listing.stat().st_mtime_ns).get(path.name, "")
-    match = re.match(r"(?!(?:testing|sample|data|recording|session)\.)([^\W\d][^.\d]*)\..", path.stem)
+    match = re.match(r"(?!(?:testing|sample|data|recording|session)\.)([^\W\d][^.\d]*)\..*\d", path.stem)
     return match[1] if match else ""

@@ -118,7 +118,8 @@ def date_us(column: str, header: str, first: str, order: str | None, distinct: D
         cell = f"'1970-01-01 ' || {cell}"
     elif re.search(r"\d{4}\b[^:]*\d:", first):  # Each format that is tried costs time.
         days = tuple(day for day in days if "%y" not in day)
-    formats = ", ".join(literal(day + clock) for day in days for clock in _CLOCKS)
+    clocks = sorted(_CLOCKS, key=lambda clock: clock.endswith("%p") != first.lower().endswith("m"))
+    formats = ", ".join(literal(day + clock) for day in days for clock in clocks)
     iso = f"CASE WHEN regexp_matches({cell}, '^[0-9]{{4}}') THEN try_cast({cell} AS TIMESTAMPTZ) END"
     parsed = f"epoch_us(try_strptime({cell}, [{formats}])), epoch_us({iso})"
     careful = or_refuse(parsed, column, f"{header} holds", ", which is not a date and time.")

@@ -191,7 +191,7 @@ def read_header(header: Sequence[str], stem: str, columns: Mapping[str, str]) ->
     channels = bare if bare and "sensor" in text else [group for group in found if group.sensor]
     in_name, rest = sensor_in_name(stem)
     if len(found) == 1 and "sensor" not in text and in_name and (app or bare):
-        sensor = app.files.get(plain_name(stem).partition("_")[0]) if app else None
+        sensor = app.files.get(plain_name(stem).rstrip("_()0123456789")) if app else None
         channels, take = [found[0]._replace(sensor=sensor or found[0].sensor or in_name)], rest
     elif bare and not channels and bare[0].unit in ("rad/s", "deg/s"):
         channels = [bare[0]._replace(sensor="gyro")]

@@ -113,8 +113,8 @@ class Cells:
         """A column of times, or None if it holds numbers and `unit` is not a unit of time."""
         if self.kinds.get(i, "").startswith("TIMESTAMP"):
             return Sql(f"c{i}", f"c{i}").within("epoch_us({})::DOUBLE")
-        column, first = f"c{i}::VARCHAR", next((cell for cell in self.first(i) if ":" in cell), None)
-        if first is None:
+        column, first = f"c{i}::VARCHAR", next(iter(self.first(i)), "")
+        if ":" not in first:
             scale = microseconds_in(unit or "")
             return self.number(i, "DOUBLE").within(f"{{}} * {scale}") if scale else None
         if date is not None and cells.is_time_of_day(first) and self.first(date):

@@ -150,6 +150,8 @@ def _read_files(database: Database, spool: IO[bytes], files: Files, units: Units
     _excuse(unread, recordings, note)
     if not recordings:
         raise InputError(f"There is no data besides {files.labels}.")
+    if named := next((r for r in recordings if r.intervals and not (files.label or files.labels)), None):
+        note(f"Labels are as Edge Impulse gives them: {named.source} is {named.intervals[0].label!r}.")
     if (western := encodings["cp1252"]) and not files.encoding:
         note(f"{western[0]} was read as Western European text. If its names look wrong, pass --encoding.")
     return recordings

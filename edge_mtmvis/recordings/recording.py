@@ -146,11 +146,15 @@ class Stored:
     def load(self) -> Recording:
         return self.coded({key: stream.between() for key, stream in self.streams.items()})
 
+    def origin_us(self, layout: Layout) -> float:
+        """When the first stream that a model takes begins. Refuses a recording that has none of them."""
+        return min(self.streams[key].first_us for key in layout.bind(self.streams, self.source))
+
     def windows(self, layout: Layout) -> Iterator[tuple[Windows, list[str]]]:
         """The windows that the whole recording would give, with their labels, from a piece at a time."""
         bound = layout.bind(self.streams, self.source)
         streams = {key: self.streams[key] for key in bound}
-        origin_us = min(stream.first_us for stream in streams.values())
+        origin_us = self.origin_us(layout)
         # What lies further from a window than this is beyond the filter's reach, or beyond a gap.
         reach_us = (MARGIN_SAMPLES + 2) * layout.period_us + max(s.max_gap_s for s in layout.streams) * 1e6
         bounds = {math.ceil((cut - origin_us) / layout.hop_us) for cut in cuts(streams.values())}

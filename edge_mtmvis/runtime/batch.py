@@ -30,14 +30,15 @@ def predict_recordings(
         for recording in recordings:
             skipped.repairs.add(recording.repairs)
             try:
-                layout.bind(recording.streams, recording.source)
+                clock_s = recording.origin_us(layout) / 1e6
             except InputError as error:
                 reason = str(error)
             else:
                 reason, smoother = too_short(recording.source, layout.window_s), classifier.smoother()
                 names = recording.subject, recording.name
                 for windows, truth in recording.windows(layout):
-                    yield from classifier.predictions(windows, smoother, 0.0, *names, truth)
+                    for prediction in classifier.predictions(windows, smoother, 0.0, *names, truth):
+                        yield prediction._replace(clock_s=clock_s)
                     answered, reason = True, ""
             if reason:
                 refusal = refusal or reason
