@@ -11,7 +11,7 @@ import threading
 import time
 from contextlib import contextmanager, suppress
 
-from edge_mtmvis.profiling.adb import PACKAGE
+from edge_mtmvis.profiling.adb import PACKAGE, PROTOCOL
 
 _HEADER = struct.Struct("<4s5I")
 _VERSION, _MAX_PAYLOAD = 0x01000000, 4096
@@ -81,7 +81,7 @@ class FakeDevice:
     """
 
     def __init__(self, app, authorised=True):
-        self.app, self.authorised = app, authorised
+        self.app, self.authorised, self.protocol = app, authorised, PROTOCOL
         self.listener = socket.create_server(("127.0.0.1", 0))
         self.serial = f"127.0.0.1:{self.listener.getsockname()[1]}"
         self.services, self._sockets, self._lock = [], {}, threading.Lock()
@@ -116,10 +116,11 @@ class FakeDevice:
     def _open(self, stream, service, inbox):
         self.services.append(service)
         kind, _, rest = service.partition(":")
-        if kind == "localabstract" and rest not in self._sockets:
+        if kind == "localabstract" and self.services.count(service) == 1:  # The app is slow to start.
             return self._send(b"CLSE", 0, stream)
         self._send(b"OKAY", stream, stream)
         if kind == "localabstract":
+            self._send(b"WRTE", stream, stream, bytes([self.protocol]))
             request = b""
             while len(request) < 4 + int.from_bytes(request[:4]):
                 request += inbox.get()

@@ -74,7 +74,7 @@ def test_a_bundle_is_measured_on_the_device(server, device):
     assert (found.bundle, found.load_ms, found.engine_alone.p95_us) == (str(BUNDLE), 51.5, 90.5)
     assert device.app.activity == f"{PACKAGE}.BenchmarkActivity"
     asked = {"engine": "onnx", "threads": 2, "runs": 300, "paced_windows": 4}
-    assert device.app.request == {"protocol": 1, "command": "measure", **asked}
+    assert device.app.request == {"command": "measure", **asked}
     assert device.app.files["model.onnx"] == (BUNDLE / "model.onnx").read_bytes()
     assert not server.run("forward", "--list").strip()
 
@@ -84,7 +84,7 @@ def test_install_sends_the_token_over_the_socket_alone(device):
     assert done.returncode == 0, done.stderr
     assert json.loads(done.stdout)["reversed_port"] == 8123
     link = f"mtmvis://pair?server=http%3A%2F%2F127.0.0.1%3A8123&token={TOKEN}&fingerprint="
-    assert device.app.request == {"protocol": 1, "command": "install", "pairing": link, "view": "watch"}
+    assert device.app.request == {"command": "install", "pairing": link, "view": "watch"}
     assert set(device.app.files) == {"manifest.json", "model.onnx", "model.tflite"}
     assert "reverse:forward:tcp:8123;tcp:8123" in device.services
     assert "s3cret" not in "".join(device.services) + done.stdout + done.stderr
@@ -124,6 +124,13 @@ def test_the_apps_failures_are_named(server, device, reply, message):
     with pytest.raises(InputError, match=message):
         Adb(None).measure(BUNDLE, "onnx", 1, 10, 0)
     assert not server.run("forward", "--list").strip()
+
+
+def test_an_app_of_another_release_gets_no_request(device):
+    device.protocol += 1
+    with pytest.raises(InputError, match="another release"):
+        Adb(None).engines(BUNDLE)
+    assert not hasattr(device.app, "request")
 
 
 def test_a_format_that_the_app_lacks(device, tmp_path):

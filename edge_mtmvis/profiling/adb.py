@@ -13,7 +13,9 @@ import shlex
 import shutil
 import socket
 import subprocess
+import time
 import zipfile
+from contextlib import ExitStack, suppress
 from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
@@ -27,6 +29,7 @@ PACKAGE = "edge.mtmvis.app"
 PROTOCOL = 1
 Folder = str | os.PathLike[str]
 _COMMAND_S = 60
+_LAUNCH_S = 15
 _SLOWEST_WINDOW_S = 0.25
 _MAX_REPLY_BYTES = 4 << 20
 _GET_THE_APP = (
@@ -77,7 +80,7 @@ def _choose(serial: str | None) -> str:
 def _pack(request: dict[str, object], bundle: Bundle | None) -> bytes:
     content = io.BytesIO()
     with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
-        archive.writestr("request.json", json.dumps({"protocol": PROTOCOL, **request}))
+        archive.writestr("request.json", json.dumps(request))
         if bundle:
             archive.writestr(MANIFEST, bundle.manifest.encode())
             for kind, model in bundle.files.items():
@@ -100,6 +103,23 @@ class Adb:
     def _shell(self, *command: str) -> str:
         return self._run("shell", shlex.join(command))
 
+    def _greeted(self, port: int) -> socket.socket:
+        """adb accepts a connection whether or not the app listens yet, so the app speaks first."""
+        deadline = time.monotonic() + _LAUNCH_S
+        while time.monotonic() < deadline:
+            with ExitStack() as closing, suppress(ConnectionResetError):
+                link = closing.enter_context(socket.create_connection(("127.0.0.1", port), _COMMAND_S))
+                if (greeting := link.recv(1)) == bytes([PROTOCOL]):
+                    closing.pop_all()
+                    return link
+                if greeting:
+                    raise self._other_release()
+            time.sleep(0.1)
+        raise InputError(f"The app on {self.serial} does not answer. Unlock the device, and try again.")
+
+    def _other_release(self) -> InputError:
+        return InputError(f"The app on {self.serial} is of another release. {_GET_THE_APP}")
+
     def _ask(
         self, activity: str, request: dict[str, object], bundle: Bundle | None = None, work_s: float = 0
     ) -> dict[str, Any]:
@@ -109,11 +129,12 @@ class Adb:
             raise InputError(f"The app did not start on {self.serial}. {_GET_THE_APP}")
         port = int(self._run("forward", "tcp:0", f"localabstract:{name}"))
         try:
-            with socket.create_connection(("127.0.0.1", port), _COMMAND_S + work_s) as link:
+            with self._greeted(port) as link:
+                link.settimeout(_COMMAND_S + work_s)
                 link.sendall(_pack(request, bundle))
                 with link.makefile("rb") as answer:
                     reply: dict[str, Any] = json.loads(answer.read(_MAX_REPLY_BYTES))
-        except (OSError, ValueError):
+        except (OSError, json.JSONDecodeError, UnicodeError):
             raise InputError(
                 f"The app on {self.serial} stopped before it answered. `adb logcat` may say why."
             ) from None
@@ -156,7 +177,7 @@ class Adb:
         try:
             return TypeAdapter(Measurement).validate_python(reply | {"bundle": os.fspath(bundle_folder)})
         except ValidationError:
-            raise InputError(f"The app on {self.serial} is of another release. {_GET_THE_APP}") from None
+            raise self._other_release() from None
 
     def reverse(self, port: int) -> None:
         """Until it is unplugged, lead that port of the device's loopback to this machine's."""

@@ -1,0 +1,352 @@
+package edge.mtmvis.app;
+
+import android.content.Context;
+import android.os.Handler;
+import android.os.HandlerThread;
+import android.os.Looper;
+import edge.mtmvis.Bundle;
+import edge.mtmvis.Format;
+import edge.mtmvis.Manifest;
+import edge.mtmvis.Pairing;
+import edge.mtmvis.Prediction;
+import edge.mtmvis.Recognizer;
+import edge.mtmvis.Stage;
+import edge.mtmvis.Stream;
+import java.io.File;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.text.SimpleDateFormat;
+import java.util.ArrayList;
+import java.util.Date;
+import java.util.List;
+import java.util.Locale;
+import java.util.UUID;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.LongSupplier;
+
+/**
+ * The app without its screens. One worker thread takes the readings and makes every change, so change it only
+ * within {@link #post}. Screens read its volatile fields.
+ */
+final class Hub {
+    interface Task {
+        void run() throws IOException;
+    }
+
+    /** With no model, recordings for {@code train} take these. */
+    private static final List<String> PLAIN_SENSORS = List.of("acc", "gyro");
+    /** A screen that rotates is back within this time, and sensing goes on. */
+    private static final int LINGER_MS = 2000;
+
+    final Settings settings;
+    final Timeline timeline;
+    final Recorder recorder;
+    final Handler worker;
+    volatile LongSupplier clock = System::currentTimeMillis;
+    volatile boolean ready, inService;
+    /** Each is null until there is one. */
+    volatile Manifest manifest;
+
+    volatile Format engine;
+    volatile Prediction latest;
+    volatile Uploader uploader;
+    volatile String view = "", notice = "";
+    volatile List<String> found = List.of(), missing = List.of();
+
+    private final Context context;
+    private final File bundleFolder, outboxes;
+    private final Handler main = new Handler(Looper.getMainLooper());
+    private final List<Runnable> screens = new CopyOnWriteArrayList<>();
+    private final Sensors sensors;
+    private Recognizer recognizer;
+    private Stream stream;
+    private Runnable onIdle;
+    private boolean sensing;
+    private long latestNs;
+
+    Hub(Context context) {
+        this.context = context;
+        File home = context.getNoBackupFilesDir();
+        bundleFolder = new File(home, "bundle");
+        outboxes = new File(home, "outbox");
+        settings = new Settings(new File(home, "settings"));
+        timeline = new Timeline(new File(home, "timeline"));
+        recorder = new Recorder(new File(home, "recording"));
+        var thread = new HandlerThread("mtmvis");
+        thread.start();
+        worker = new Handler(thread.getLooper());
+        sensors = new Sensors(context, worker, this::onReading);
+        // Each part loads alone, so that one damaged file costs no other.
+        post(this::loadSettings);
+        post(() -> timeline.load(clock.getAsLong()));
+        post(recorder::load);
+        post(this::loadBundle);
+        post(() -> connect(settings.pairing()));
+        post(() -> ready = true);
+        post(this::chooseSensors);
+    }
+
+    /** Runs a task on the worker. Its failure becomes the {@link #notice}. */
+    void post(Task task) {
+        worker.post(() -> attempt(task));
+    }
+
+    private void attempt(Task task) {
+        try {
+            task.run();
+        } catch (IOException | IllegalArgumentException | IllegalStateException | SecurityException failure) {
+            notice = failure.getMessage() == null ? failure.toString() : failure.getMessage();
+        }
+        changed();
+    }
+
+    private void changed() {
+        screens.forEach(main::post);
+    }
+
+    /** While a screen is shown, the app senses, and {@code redraw} runs on the main thread after each change. */
+    void show(Runnable redraw) {
+        screens.add(redraw);
+        post(this::sense);
+    }
+
+    void hide(Runnable redraw) {
+        screens.remove(redraw);
+        main.removeCallbacks(redraw);
+        worker.postDelayed(() -> attempt(this::sense), LINGER_MS);
+    }
+
+    void setInService(boolean running) {
+        inService = running;
+        post(this::sense);
+    }
+
+    /** Runs {@code action} once, as soon as there is no work. It replaces any earlier one. */
+    void whenIdle(Runnable action) {
+        post(() -> {
+            onIdle = action;
+            sense();
+        });
+    }
+
+    void setPaused(boolean paused) throws IOException {
+        settings.put(Settings.PAUSED, paused);
+        sense();
+    }
+
+    /** Whether there is a reason to sense with the screen off. */
+    boolean hasWork() {
+        return recorder.running() || (manifest != null && !found.isEmpty() && !settings.is(Settings.PAUSED));
+    }
+
+    private void loadSettings() throws IOException {
+        settings.load();
+        if (settings.get(Settings.WEARER).isEmpty()) { // So that two people's recordings are never one subject.
+            settings.put(
+                    Settings.WEARER, "wearer-" + UUID.randomUUID().toString().substring(0, 6));
+        }
+    }
+
+    private void loadBundle() throws IOException {
+        if (bundleFolder.exists()) {
+            use(Bundle.read(bundleFolder));
+        }
+    }
+
+    private void use(Bundle bundle) throws IOException {
+        boolean fits = recognizer != null && recognizer.fits(bundle);
+        if (fits) {
+            recognizer.switchTo(bundle);
+        } else {
+            var next = new Recognizer(bundle, null, 1);
+            stopSensing();
+            if (recognizer != null) {
+                recognizer.close();
+            }
+            recognizer = next;
+        }
+        engine = recognizer.engine();
+        manifest = bundle.manifest;
+        if (!fits) {
+            chooseSensors();
+        }
+    }
+
+    /** From adb. Nothing changes unless all is in order. The last two may be null, to keep what there is. */
+    void install(Bundle bundle, Pairing pairing, String newView) throws IOException {
+        if (newView != null && !bundle.manifest.layout.views().contains(newView)) {
+            throw new IllegalArgumentException(context.getString(R.string.no_such_view, newView));
+        }
+        new Recognizer(bundle, null, 1).close();
+        connect(null);
+        try {
+            bundle.write(bundleFolder);
+            use(bundle);
+            if (pairing != null) {
+                settings.pair(pairing);
+            }
+            if (newView != null) {
+                setView(newView);
+            }
+            notice = "";
+        } finally {
+            connect(settings.pairing());
+        }
+    }
+
+    void pair(Pairing pairing) throws IOException {
+        settings.pair(pairing);
+        connect(pairing);
+        uploader.update();
+    }
+
+    private void connect(Pairing pairing) {
+        if (uploader != null) {
+            uploader.close();
+        }
+        uploader = pairing == null
+                ? null
+                : new Uploader(
+                        context,
+                        pairing,
+                        bundleFolder,
+                        outboxes,
+                        () -> post(this::loadBundle),
+                        text -> post(() -> notice = text));
+    }
+
+    Uploader paired() {
+        if (uploader == null) {
+            throw new IllegalStateException(context.getString(R.string.pair_first));
+        }
+        return uploader;
+    }
+
+    void setView(String name) throws IOException {
+        settings.put(Settings.VIEW, Stage.checkedName(name));
+        chooseSensors();
+    }
+
+    private void chooseSensors() throws IOException {
+        stopSensing();
+        String chosen = settings.get(Settings.VIEW);
+        List<String> views = manifest == null ? List.of() : manifest.layout.views();
+        if (manifest == null ? chosen.isEmpty() : !views.contains(chosen)) {
+            chosen = guessView(views);
+        }
+        var have = new ArrayList<String>();
+        var lack = new ArrayList<String>();
+        for (String name : manifest == null ? PLAIN_SENSORS : manifest.layout.sensors(chosen)) {
+            (sensors.has(name) ? have : lack).add(name);
+        }
+        view = chosen;
+        found = have;
+        missing = lack;
+        sense();
+    }
+
+    /** Until the wearer chooses, the first view that is named like this kind of device. */
+    private String guessView(List<String> views) {
+        boolean head = GlassActivity.suits(context);
+        String names = head ? ".*(glass|head).*" : ".*(phone|pocket|thigh).*";
+        String otherwise = !views.isEmpty() ? views.get(0) : head ? "head" : "phone";
+        return views.stream().filter(name -> name.matches(names)).findFirst().orElse(otherwise);
+    }
+
+    private void sense() throws IOException {
+        if (onIdle != null && !hasWork()) {
+            onIdle.run();
+            onIdle = null;
+        }
+        if (!ready || !hasWork() || (screens.isEmpty() && !inService)) {
+            stopSensing();
+        } else if (!sensing) {
+            sensing = true;
+            stream = recognizer == null ? null : recognizer.stream(view, found, this::onPrediction);
+            sensors.start(found);
+        }
+    }
+
+    private void stopSensing() throws IOException {
+        if (sensing) {
+            sensing = false;
+            sensors.stop();
+            stream = null;
+            latest = null;
+            recorder.stop();
+            timeline.save();
+        }
+    }
+
+    private void onReading(int sensor, long timeNs, float x, float y, float z) {
+        latestNs = timeNs;
+        try {
+            if (recorder.add(sensor, timeNs, x, y, z)) {
+                attempt(this::sense);
+            }
+        } catch (IOException diskFull) {
+            attempt(this::stopRecording);
+            notice = String.valueOf(diskFull.getMessage());
+        }
+        try {
+            if (stream != null) {
+                stream.push(sensor, timeNs, x, y, z);
+            }
+        } catch (IllegalArgumentException clockWentBack) {
+            stream = recognizer.stream(view, found, this::onPrediction);
+        }
+    }
+
+    private void onPrediction(Prediction prediction) {
+        latest = prediction;
+        long nowMs = clock.getAsLong();
+        long endMs = nowMs - Math.max(latestNs - prediction.endNs(), 0) / 1_000_000;
+        long startMs = endMs - (prediction.endNs() - prediction.startNs()) / 1_000_000;
+        attempt(() -> timeline.add(startMs, endMs, prediction.label()));
+    }
+
+    void record(String typed) throws IOException {
+        if (found.isEmpty()) {
+            throw new IllegalStateException(context.getString(R.string.missing_sensors, String.join(", ", missing)));
+        }
+        if (recorder.state != null && !settings.is(Settings.RECORDING_USED)) {
+            throw new IllegalStateException(context.getString(R.string.unused_recording));
+        }
+        String label = Stage.checkedName(typed);
+        recorder.discard();
+        settings.put(Settings.RECORDING_USED, false);
+        recorder.start(label, view, found);
+        notice = "";
+        sense();
+    }
+
+    void stopRecording() throws IOException {
+        recorder.stop();
+        notice = recorder.state == null ? context.getString(R.string.too_short) : "";
+        sense();
+    }
+
+    void upload() throws IOException {
+        if (recognizer == null) {
+            throw new IllegalStateException(context.getString(R.string.no_model_detail));
+        }
+        List<Stage> stages = recorder.recording().stages(recognizer);
+        paired().upload(stages);
+        settings.put(Settings.RECORDING_USED, true);
+    }
+
+    /** For the last recording. Labels stay out of it, since they may hold anything. */
+    String recordingName() {
+        return "recording-"
+                + new SimpleDateFormat("yyyyMMdd-HHmmss", Locale.ROOT).format(new Date(recorder.madeAtMs()));
+    }
+
+    /** Writes the last recording as CSV, and closes {@code out}. */
+    void save(OutputStream out, String shownAs) throws IOException {
+        try (out) {
+            recorder.recording().writeCsv(out, settings.get(Settings.WEARER), recordingName());
+        }
+        settings.put(Settings.RECORDING_USED, true);
+        notice = context.getString(R.string.saved, shownAs);
+    }
+}

@@ -1,0 +1,171 @@
+package edge.mtmvis.app;
+
+import static android.Manifest.permission.ACTIVITY_RECOGNITION;
+import static android.Manifest.permission.POST_NOTIFICATIONS;
+
+import android.app.Activity;
+import android.content.Intent;
+import android.content.pm.PackageManager;
+import android.os.Build;
+import android.os.Bundle;
+import android.text.format.DateUtils;
+import edge.mtmvis.Manifest;
+import edge.mtmvis.Prediction;
+import java.io.File;
+import java.io.FileOutputStream;
+import java.io.IOException;
+
+/** What both screens share: permissions, the service, and the words for the hub's state. */
+abstract class Screen extends Activity {
+    /** A large line and a small one. */
+    record Lines(String headline, String detail) {}
+
+    Hub hub;
+    private boolean asked, serviceTried;
+    private final Runnable redraw = () -> {
+        keepSensing();
+        draw();
+    };
+
+    abstract void draw();
+
+    @Override
+    protected void onCreate(Bundle saved) {
+        super.onCreate(saved);
+        hub = App.hub(this);
+        asked = saved != null && saved.getBoolean("asked");
+    }
+
+    @Override
+    protected void onSaveInstanceState(Bundle out) {
+        super.onSaveInstanceState(out);
+        out.putBoolean("asked", asked);
+    }
+
+    @Override
+    protected void onStart() {
+        super.onStart();
+        serviceTried = false;
+        hub.show(redraw);
+    }
+
+    @Override
+    protected void onStop() {
+        hub.hide(redraw);
+        super.onStop();
+    }
+
+    private boolean mayRunService() {
+        return Build.VERSION.SDK_INT < 34
+                || checkSelfPermission(ACTIVITY_RECOGNITION) == PackageManager.PERMISSION_GRANTED;
+    }
+
+    private void keepSensing() {
+        if (!hub.ready || !hub.hasWork()) {
+            serviceTried = false;
+            return;
+        }
+        if (!asked && Build.VERSION.SDK_INT >= 33) {
+            asked = true;
+            if (!mayRunService()) {
+                requestPermissions(new String[] {ACTIVITY_RECOGNITION, POST_NOTIFICATIONS}, 0);
+            } else if (checkSelfPermission(POST_NOTIFICATIONS) != PackageManager.PERMISSION_GRANTED) {
+                requestPermissions(new String[] {POST_NOTIFICATIONS}, 0);
+            }
+        }
+        if (!serviceTried && mayRunService()) {
+            try {
+                // Not startForegroundService, which ends the app if the service is then refused.
+                serviceTried = startService(new Intent(this, SensingService.class)) != null;
+            } catch (IllegalStateException notYetInFront) {
+                serviceTried = false;
+            }
+        }
+    }
+
+    @Override
+    public void onRequestPermissionsResult(int request, String[] permissions, int[] results) {
+        redraw.run();
+    }
+
+    Lines live() {
+        Prediction now = hub.latest;
+        if (!hub.ready) {
+            return new Lines(getString(R.string.starting), "");
+        } else if (hub.manifest == null) {
+            return new Lines(getString(R.string.no_model), getString(R.string.no_model_detail));
+        } else if (hub.found.isEmpty()) {
+            return new Lines(getString(R.string.no_sensor), "");
+        } else if (now == null) {
+            return new Lines(getString(hub.hasWork() ? R.string.listening : R.string.paused), "");
+        }
+        String detail = now.label().equals(Prediction.UNKNOWN)
+                ? getString(R.string.nothing_taught)
+                : getString(R.string.confidence, Math.round(100 * now.confidence()));
+        return new Lines(
+                now.label(), now.routine() == null ? detail : getString(R.string.routine, detail, now.routine()));
+    }
+
+    String warning() {
+        String sensors =
+                hub.missing.isEmpty() ? "" : getString(R.string.missing_sensors, String.join(", ", hub.missing));
+        return hub.hasWork() && !mayRunService()
+                ? (sensors + " " + getString(R.string.foreground_only)).trim()
+                : sensors;
+    }
+
+    String describe(Recorder.State recording) {
+        String time = DateUtils.formatElapsedTime(Math.max(recording.seconds(), 0));
+        if (!recording.running()) {
+            return getString(R.string.recorded, recording.label(), time);
+        }
+        return recording.seconds() < 0
+                ? getString(R.string.get_ready, -recording.seconds())
+                : getString(R.string.recording, time);
+    }
+
+    String model() {
+        Manifest manifest = hub.manifest;
+        if (manifest == null) {
+            return getString(R.string.no_model);
+        }
+        return manifest.version == null
+                ? getString(R.string.exported, hub.engine)
+                : getString(R.string.version, manifest.version, hub.engine);
+    }
+
+    String server() {
+        Uploader uploader = hub.uploader;
+        if (uploader == null) {
+            return getString(R.string.not_paired);
+        }
+        return uploader.unfinished > 0
+                ? getString(R.string.waiting, uploader.unfinished)
+                : getString(R.string.paired, uploader.pairing.server());
+    }
+
+    boolean hasRefused() {
+        Uploader uploader = hub.uploader;
+        return uploader != null && uploader.refused > 0;
+    }
+
+    int pauseOrResume() {
+        return hub.settings.is(Settings.PAUSED) ? R.string.resume : R.string.pause;
+    }
+
+    void togglePause() {
+        hub.post(() -> hub.setPaused(!hub.settings.is(Settings.PAUSED)));
+    }
+
+    /** For a device with no file picker: {@code adb pull} reaches this folder. */
+    void saveForAdb() {
+        hub.post(() -> {
+            File folder = getExternalFilesDir(null);
+            if (folder == null) {
+                throw new IOException(getString(R.string.no_storage));
+            }
+            var file = new File(folder, hub.recordingName() + ".csv");
+            hub.save(new FileOutputStream(file), file.getName());
+        });
+    }
+}

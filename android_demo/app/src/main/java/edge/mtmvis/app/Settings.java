@@ -1,0 +1,61 @@
+package edge.mtmvis.app;
+
+import android.util.AtomicFile;
+import edge.mtmvis.Pairing;
+import java.io.File;
+import java.io.FileInputStream;
+import java.io.FileNotFoundException;
+import java.io.FileOutputStream;
+import java.io.IOException;
+import java.util.Properties;
+
+/** Not SharedPreferences, which Android copies to the wearer's next phone, token and all. */
+final class Settings {
+    static final String VIEW = "view", WEARER = "wearer", PAUSED = "paused", RECORDING_USED = "recording_used";
+
+    private final AtomicFile file;
+    private final Properties values = new Properties();
+
+    Settings(File path) {
+        file = new AtomicFile(path);
+    }
+
+    void load() throws IOException {
+        try (FileInputStream in = file.openRead()) {
+            values.load(in);
+        } catch (FileNotFoundException firstRun) {
+            values.clear();
+        }
+    }
+
+    String get(String key) {
+        return values.getProperty(key, "");
+    }
+
+    boolean is(String key) {
+        return Boolean.parseBoolean(get(key));
+    }
+
+    void put(String key, Object value) throws IOException {
+        values.setProperty(key, value.toString());
+        FileOutputStream out = file.startWrite();
+        try {
+            values.store(out, null);
+            file.finishWrite(out);
+        } catch (IOException failure) {
+            file.failWrite(out);
+            throw failure;
+        }
+    }
+
+    /** Null until the device is paired. */
+    Pairing pairing() {
+        return get("token").isEmpty() ? null : new Pairing(get("server"), get("token"), get("fingerprint"));
+    }
+
+    void pair(Pairing pairing) throws IOException {
+        values.setProperty("server", pairing.server());
+        values.setProperty("fingerprint", pairing.fingerprint());
+        put("token", pairing.token());
+    }
+}

@@ -1,0 +1,111 @@
+package edge.mtmvis;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.ByteArrayOutputStream;
+import java.nio.ByteBuffer;
+import java.text.Normalizer;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Labelled windows for the fine-tuner, as descriptors and not as motion. export/protocol.md has the bytes. */
+public final class Stage {
+    private static final int DESCRIPTORS = 64, MAX_LABELS = 128, MAX_CHARACTERS = 100, HEADER_BYTES = 30;
+    private static final int MAX_LABEL_BYTES = MAX_LABELS * (2 + 4 * MAX_CHARACTERS);
+
+    private final String descriptorId;
+    private final int streams;
+    private final List<String> labels = new ArrayList<>();
+    private final ByteArrayOutputStream codes = new ByteArrayOutputStream(),
+            flags = new ByteArrayOutputStream(),
+            values = new ByteArrayOutputStream();
+
+    public Stage(Manifest manifest) {
+        if (!manifest.canUpload()) {
+            throw new IllegalArgumentException(
+                    "The fine-tuner serves compact models, and this one is " + manifest.network + ".");
+        }
+        descriptorId = manifest.descriptorId;
+        streams = manifest.layout.streams().size();
+    }
+
+    /** A label or another name, as it is stored. */
+    public static String checkedName(String text) {
+        String name = Normalizer.normalize(text, Normalizer.Form.NFC).strip();
+        int length = name.codePointCount(0, name.length());
+        if (length < 1 || length > MAX_CHARACTERS) {
+            throw new IllegalArgumentException("A name must have 1 to " + MAX_CHARACTERS + " characters.");
+        }
+        if (name.codePoints()
+                .map(Character::getType)
+                .anyMatch(type -> type == Character.CONTROL || type == Character.SURROGATE)) {
+            throw new IllegalArgumentException("A name cannot have a control character.");
+        }
+        return name;
+    }
+
+    public int windows() {
+        return codes.size();
+    }
+
+    /** How many windows one stage surely holds. */
+    public int capacity() {
+        return Math.min(4096, ((16 << 20) - HEADER_BYTES - MAX_LABEL_BYTES) / (1 + streams * (1 + 2 * DESCRIPTORS)));
+    }
+
+    /** Add windows in order of time. */
+    public void add(String label, Prediction window) {
+        if (!descriptorId.equals(window.manifest().descriptorId)) {
+            throw new IllegalArgumentException("The window comes from a model with other descriptors.");
+        }
+        add(label, window.present(), window.descriptors());
+    }
+
+    void add(String label, float[] present, float[] descriptors) {
+        String name = checkedName(label);
+        boolean known = labels.contains(name);
+        if (windows() == capacity() || (!known && labels.size() == MAX_LABELS)) {
+            throw new IllegalStateException("The stage is full. Start another.");
+        }
+        if (!known) {
+            labels.add(name);
+        }
+        codes.write(labels.indexOf(name));
+        for (int stream = 0; stream < streams; stream++) {
+            flags.write((int) present[stream]);
+            for (int i = 0; present[stream] == 1 && i < DESCRIPTORS; i++) {
+                int bits = half(descriptors[stream * DESCRIPTORS + i]);
+                values.write(bits >> 8);
+                values.write(bits);
+            }
+        }
+    }
+
+    /** The nearest IEEE half float, clipped. Java has this from 20 and Android from API 26. */
+    static int half(float value) {
+        float size = Math.min(Math.abs(value), 65504);
+        int exponent = Math.max(Math.getExponent(size), -14);
+        int steps = (int) Math.rint(Math.scalb((double) size, 10 - exponent)); // 2,048 carries into the exponent.
+        return (Float.floatToRawIntBits(value) >>> 16 & 0x8000) | (((exponent + 14) << 10) + steps);
+    }
+
+    public byte[] encode() {
+        if (windows() == 0) {
+            throw new IllegalStateException("The stage has no window.");
+        }
+        var head = ByteBuffer.allocate(HEADER_BYTES + MAX_LABEL_BYTES);
+        head.put("MTMS".getBytes(US_ASCII)).putShort((short) 1).put(descriptorId.getBytes(US_ASCII));
+        head.putShort((short) streams).putShort((short) labels.size()).putInt(windows());
+        for (String label : labels) {
+            byte[] text = label.getBytes(UTF_8);
+            head.putShort((short) text.length).put(text);
+        }
+        return ByteBuffer.allocate(head.position() + codes.size() + flags.size() + values.size())
+                .put(head.array(), 0, head.position())
+                .put(codes.toByteArray())
+                .put(flags.toByteArray())
+                .put(values.toByteArray())
+                .array();
+    }
+}

@@ -1,0 +1,182 @@
+package edge.mtmvis;
+
+import static edge.mtmvis.testing.Project.BUNDLE;
+import static edge.mtmvis.testing.Project.VECTORS;
+import static org.junit.Assert.assertArrayEquals;
+import static org.junit.Assert.assertEquals;
+import static org.junit.Assert.assertFalse;
+import static org.junit.Assert.assertThrows;
+
+import java.io.File;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.util.ArrayList;
+import java.util.List;
+import org.json.JSONArray;
+import org.json.JSONObject;
+import org.junit.Test;
+
+/** The reference vectors in export/, a test for each step. */
+public class VectorsTest {
+    private static String text(String name) throws IOException {
+        return Files.readString(new File(VECTORS, name).toPath());
+    }
+
+    private static List<JSONObject> objects(JSONArray array) {
+        var found = new ArrayList<JSONObject>();
+        array.forEach(item -> found.add((JSONObject) item));
+        assertFalse(found.isEmpty());
+        return found;
+    }
+
+    private static List<JSONObject> cases(String name) throws IOException {
+        return objects(new JSONArray(text(name)));
+    }
+
+    private static float[] flat(JSONArray nested) {
+        return Json.floats(new JSONArray("[" + nested.toString().replaceAll("[\\[\\]]", "") + "]"));
+    }
+
+    private static float[] row(JSONObject from, String key, int window) {
+        return flat(from.getJSONArray(key).getJSONArray(window));
+    }
+
+    @Test
+    public void readingsGiveWindows() throws IOException {
+        Layout layout = Bundle.read(BUNDLE).manifest.layout;
+        for (JSONObject given : cases("windows.json")) {
+            String name = given.getString("name");
+            var numbers = new ArrayList<Object>();
+            var windower = new Windower(layout, layout.streams(), (number, startUs, window, present) -> {
+                assertArrayEquals(name, row(given, "present", numbers.size()), present, 0);
+                assertArrayEquals(name, row(given, "windows", numbers.size()), window, 1e-4f);
+                numbers.add((int) number);
+            });
+            for (JSONObject stream : objects(given.getJSONArray("readings"))) {
+                int source = layout.indexOf(stream.getString("view"), stream.getString("sensor"));
+                float[] xyz = flat(stream.getJSONArray("xyz"));
+                for (int i = 0; i < xyz.length; i += 3) {
+                    windower.add(source, stream.getJSONArray("time_us").getLong(i / 3), xyz[i], xyz[i + 1], xyz[i + 2]);
+                }
+            }
+            windower.flush();
+            assertEquals(name, given.getJSONArray("numbers").toList(), numbers);
+        }
+    }
+
+    private static void windowsGiveOutputs(String folder) throws IOException {
+        List<JSONObject> windows = cases("windows.json"), outputs = cases(folder + "outputs.json");
+        try (var classifier = Classifier.open(Bundle.read(new File(VECTORS, folder + "bundle")), Format.ONNX, 1)) {
+            for (int c = 0; c < windows.size(); c++) {
+                JSONObject given = windows.get(c), expected = outputs.get(c);
+                JSONArray numbers = given.getJSONArray("numbers");
+                float[] state = null;
+                for (int w = 0; w < numbers.length(); w++) {
+                    boolean follows = w > 0 && numbers.getInt(w) == numbers.getInt(w - 1) + 1;
+                    var found =
+                            classifier.run(row(given, "windows", w), row(given, "present", w), follows ? state : null);
+                    state = found.nextState();
+                    assertArrayEquals(row(expected, "probabilities", w), found.probabilities(), 1e-4f);
+                    assertEquals(row(expected, "unknown", w)[0], found.unknown(), 1e-3);
+                    if (folder.isEmpty()) {
+                        assertArrayEquals(row(expected, "descriptors", w), found.descriptors(), 1e-3f);
+                    } else if (folder.equals("routines/")) {
+                        assertArrayEquals(row(expected, "routine", w), found.routine(), 1e-4f);
+                    }
+                }
+            }
+        }
+    }
+
+    @Test
+    public void compactGivesItsOutputs() throws IOException {
+        windowsGiveOutputs("");
+    }
+
+    @Test
+    public void fcmPnnGivesItsOutputsAndCannotUpload() throws IOException {
+        windowsGiveOutputs("fcm-pnn/");
+        Manifest manifest = Bundle.read(new File(VECTORS, "fcm-pnn/bundle")).manifest;
+        assertThrows(IllegalArgumentException.class, () -> new Stage(manifest));
+    }
+
+    @Test
+    public void aromaGivesItsOutputs() throws IOException {
+        windowsGiveOutputs("routines/");
+    }
+
+    @Test
+    public void aStreamCarriesTheStateAndNamesTheRoutine() throws IOException {
+        List<JSONObject> windows = cases("windows.json"), outputs = cases("routines/outputs.json");
+        try (var recognizer = Recognizer.load(new File(VECTORS, "routines/bundle"))) {
+            var found = new ArrayList<Prediction>();
+            Stream stream = recognizer.stream(found::add);
+            for (int c = 0; c < windows.size(); c++) {
+                for (JSONObject given : objects(windows.get(c).getJSONArray("readings"))) {
+                    long[] timeNs = given.getJSONArray("time_us").toList().stream()
+                            .mapToLong(time -> 1000 * (Long) time)
+                            .toArray();
+                    int sensor = stream.indexOf(given.getString("view"), given.getString("sensor"));
+                    stream.push(sensor, timeNs, flat(given.getJSONArray("xyz")));
+                }
+                stream.flush();
+                assertEquals(windows.get(c).getJSONArray("numbers").length(), found.size());
+                for (int w = 0; w < found.size(); w++) {
+                    assertArrayEquals(
+                            row(outputs.get(c), "probabilities", w),
+                            found.get(w).probabilities(),
+                            1e-4f);
+                    int top = Smoother.highest(row(outputs.get(c), "routine", w));
+                    assertEquals(
+                            recognizer.manifest().routines.get(top),
+                            found.get(w).routine());
+                }
+                found.clear();
+            }
+        }
+    }
+
+    @Test
+    public void outputsGiveLabels() throws IOException {
+        for (JSONObject given : cases("labels.json")) {
+            var smoother = new Smoother(
+                    Json.texts(given.getJSONArray("labels")),
+                    given.getDouble("smoothing"),
+                    given.getDouble("unknown_threshold"));
+            for (int w = 0; w < given.getJSONArray("numbers").length(); w++) {
+                String label = smoother.step(
+                        given.getJSONArray("numbers").getInt(w),
+                        row(given, "probabilities", w),
+                        given.getJSONArray("unknown").getFloat(w));
+                assertEquals(given.getJSONArray("label").getString(w), label);
+                assertEquals(given.getJSONArray("confidence").getDouble(w), smoother.confidence, 1e-6);
+            }
+        }
+    }
+
+    @Test
+    public void aStageGivesItsBytes() throws IOException {
+        var given = new JSONObject(text("stage.json"));
+        var stage = new Stage(Bundle.read(BUNDLE).manifest);
+        for (int w = 0; w < given.getJSONArray("label").length(); w++) {
+            String label = given.getJSONArray("labels")
+                    .getString(given.getJSONArray("label").getInt(w));
+            stage.add(label, row(given, "present", w), row(given, "descriptors", w));
+        }
+        assertArrayEquals(Files.readAllBytes(new File(VECTORS, "stage.bin").toPath()), stage.encode());
+    }
+
+    @Test
+    public void everyHalfFloatAndEveryTieRoundsRight() {
+        for (int bits = 0; bits < 0x7bff; bits++) {
+            float value = halfValue(bits), tie = (value + halfValue(bits + 1)) / 2;
+            assertEquals(bits | 0x8000, Stage.half(-value));
+            assertEquals(bits, Stage.half(Math.nextDown(tie)));
+            assertEquals(bits + bits % 2, Stage.half(tie));
+        }
+    }
+
+    private static float halfValue(int bits) {
+        return bits < 1024 ? Math.scalb((float) bits, -24) : Math.scalb(1024f + bits % 1024, bits / 1024 - 25);
+    }
+}

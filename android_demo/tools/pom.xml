@@ -1,0 +1,62 @@
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <!-- What `check` downloads. Robolectric's own dependencies go to build/robolectric. -->
+  <modelVersion>4.0.0</modelVersion>
+  <groupId>edge.mtmvis</groupId>
+  <artifactId>downloads</artifactId>
+  <version>1</version>
+  <packaging>pom</packaging>
+
+  <dependencies>
+    <dependency><groupId>org.robolectric</groupId><artifactId>robolectric</artifactId><version>4.18.1</version></dependency>
+  </dependencies>
+
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-dependency-plugin</artifactId>
+        <version>3.8.1</version>
+        <executions>
+          <execution>
+            <id>robolectric</id>
+            <goals><goal>copy-dependencies</goal></goals>
+            <configuration><outputDirectory>../build/downloads/robolectric</outputDirectory></configuration>
+          </execution>
+          <execution>
+            <id>platforms</id>
+            <goals><goal>copy</goal></goals>
+            <configuration>
+              <outputDirectory>../build/downloads/platforms</outputDirectory>
+              <artifactItems>
+                <artifactItem><groupId>org.robolectric</groupId><artifactId>android-all-instrumented</artifactId><version>7.0.0_r1-robolectric-r1-i7</version></artifactItem>
+                <artifactItem><groupId>org.robolectric</groupId><artifactId>android-all-instrumented</artifactId><version>8.1.0-robolectric-4611349-i7</version></artifactItem>
+                <artifactItem><groupId>org.robolectric</groupId><artifactId>android-all-instrumented</artifactId><version>15-robolectric-14663667-2-i7</version></artifactItem>
+              </artifactItems>
+            </configuration>
+          </execution>
+          <execution>
+            <id>build</id>
+            <goals><goal>copy</goal></goals>
+            <configuration>
+              <outputDirectory>../build/downloads</outputDirectory>
+              <stripVersion>true</stripVersion>
+              <artifactItems>
+                <!-- API 34 is the newest whose resource table Debian's aapt2 reads. -->
+                <artifactItem><groupId>org.robolectric</groupId><artifactId>android-all</artifactId><version>14-robolectric-10818077</version></artifactItem>
+                <artifactItem><groupId>com.android.tools</groupId><artifactId>r8</artifactId><version>9.5.39</version></artifactItem>
+                <artifactItem><groupId>com.microsoft.onnxruntime</groupId><artifactId>onnxruntime</artifactId><version>1.29.0</version></artifactItem>
+                <artifactItem><groupId>com.microsoft.onnxruntime</groupId><artifactId>onnxruntime-android</artifactId><version>1.32.0</version><type>aar</type></artifactItem>
+                <artifactItem><groupId>org.tensorflow</groupId><artifactId>tensorflow-lite</artifactId><version>2.16.1</version><type>aar</type></artifactItem>
+                <artifactItem><groupId>org.tensorflow</groupId><artifactId>tensorflow-lite-api</artifactId><version>2.16.1</version><type>aar</type></artifactItem>
+                <artifactItem><groupId>org.json</groupId><artifactId>json</artifactId><version>20251224</version></artifactItem>
+                <artifactItem><groupId>junit</groupId><artifactId>junit</artifactId><version>4.13.2</version></artifactItem>
+                <artifactItem><groupId>org.hamcrest</groupId><artifactId>hamcrest-core</artifactId><version>1.3</version></artifactItem>
+                <artifactItem><groupId>org.codehaus.mojo</groupId><artifactId>animal-sniffer</artifactId><version>1.24</version></artifactItem>
+                <artifactItem><groupId>net.sf.androidscents.signature</groupId><artifactId>android-api-level-24</artifactId><version>7.0_r2</version><type>signature</type></artifactItem>
+              </artifactItems>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+    </plugins>
+  </build>
+</project>
