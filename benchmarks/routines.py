@@ -16,7 +16,7 @@ from benchmarks.common import parser, report
 from benchmarks.peers import forest
 from benchmarks.peers.dcnn import DCNN
 from benchmarks.peers.deepconvlstm import DeepConvLSTM
-from benchmarks.peers.training import train_peer
+from benchmarks.peers.training import BATCH, STEPS_A_CHECK, train_peer
 from edge_mtmvis.recordings.dataset import load_dataset
 from edge_mtmvis.signals.windows import UNLABELLED
 from edge_mtmvis.training.routines import LENGTH, fit_routines, routine_probabilities, runs
@@ -50,7 +50,8 @@ def voting(build, training, test, seed, every=1):
     found = stretches(training)
     parts = ([rows for n, rows in enumerate(found) if (n % 8 == 0) == held] for held in (False, True))
     pairs = [(windows(part), part.routine) for part in (training.select(np.concatenate(p)) for p in parts)]
-    curve = train_peer(build, *pairs, windows(test), len(test.routines), seed, learning_rate=1e-3)
+    epoch = min(len(pairs[0][1]) // BATCH + 1, STEPS_A_CHECK)
+    curve = train_peer(build, *pairs, windows(test), len(test.routines), seed, 1e-3, epoch)
     answers = curve.answers[curve.validation.argmax()]
     return [np.bincount(answers[rows]).argmax() for rows in stretches(test)]
 
@@ -82,11 +83,9 @@ def main():
     }
     options = parser(__doc__, ["cooking"])
     options.add_argument("--methods", nargs="+", choices=methods, default=list(methods))
-    options.add_argument(
-        "--every", type=int, default=1, help="give DeepConvLSTM the means of this many samples"
-    )
+    options.add_argument("--every", type=int, default=1, help="samples to average for DCNN and DeepConvLSTM")
     options = options.parse_args()
-    methods["deepconvlstm"] = partial(methods["deepconvlstm"], every=options.every)
+    methods |= {name: partial(methods[name], every=options.every) for name in ("dcnn", "deepconvlstm")}
     for name in options.sets:
         dataset = load_dataset(options.data / name, keep_unlabelled=True)
         group = dataset.subject if len(dataset.subjects) > 1 else dataset.recording

@@ -231,6 +231,16 @@ TABLES = {
         windows_ms="`compact`, windows at hand",
         forest_windows_ms="Forest, windows at hand",
     ),
+    "reading": lambda: listing(
+        rows("reading"),
+        form="",
+        hours="Hours",
+        file_mb="File, MB",
+        predict_s="`predict`, s",
+        duckdb_s="DuckDB, s",
+        ratio="Ratio",
+        peak_mb="Peak MB",
+    ),
     "footprint": lambda: listing(rows("footprint"), command="", seconds="Seconds", peak_mb="Peak MB"),
     "stream": lambda: stream("default", "all-at-once", "replay", *BASELINES),
     "ablations": lambda: stream(

@@ -4,6 +4,7 @@ Each name is imported when it is first used, so the device side never loads torc
 """
 
 import importlib
+import os
 from typing import TYPE_CHECKING, Any
 
 from edge_mtmvis.errors import (
@@ -37,6 +38,9 @@ if TYPE_CHECKING:
     from edge_mtmvis.signals.units import Units
     from edge_mtmvis.training.train import train
     from edge_mtmvis.training.update import forget, undo, update
+
+# ONNX Runtime reads this when it starts. Without it, it keeps an id of the device and reports to its maker.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 _MODULES = {
     "Client": "client.connection",

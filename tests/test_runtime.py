@@ -1,6 +1,8 @@
 import csv
 import json
 import shutil
+import subprocess
+import sys
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 
@@ -253,6 +255,12 @@ def test_labels_stay_text_in_csv_and_a_recording_is_never_overwritten(recognizer
     assert save_csv([first], tmp_path / "out.csv") == 1
     with pytest.raises(InputError, match="does not hold predictions"):
         save_csv([first], newcomer_data)
+
+
+def test_onnx_runtime_keeps_no_id_of_the_device(bundle, tmp_path):
+    program = f"import edge_mtmvis; edge_mtmvis.Recognizer.load({str(bundle)!r}, 'onnx')"
+    subprocess.run([sys.executable, "-c", program], env={"HOME": str(tmp_path)}, cwd=ROOT, check=True)
+    assert not list(tmp_path.iterdir())
 
 
 def test_a_general_bundle_names_nobody(bundle):

@@ -33,7 +33,9 @@ def _answers(model, windows):
     return torch.cat([model(batch).argmax(1) for batch in windows.split(BATCH)]).numpy()
 
 
-def train_peer(build, training, validation, test, classes, seed, learning_rate=3e-3):
+def train_peer(
+    build, training, validation, test, classes, seed, learning_rate=3e-3, steps_a_check=STEPS_A_CHECK
+):
     """`training` and `validation` are pairs of windows and labels; `test` is windows, and steers nothing."""
     windows, labels = map(torch.as_tensor, training)
     mean, spread = windows.mean((0, 3), keepdim=True), windows.std((0, 3), keepdim=True) + 1e-6
@@ -47,7 +49,7 @@ def train_peer(build, training, validation, test, classes, seed, learning_rate=3
         for _ in count():
             start = time.process_time()
             model.train()
-            for rows in torch.randint(len(labels), (STEPS_A_CHECK, BATCH)):
+            for rows in torch.randint(len(labels), (steps_a_check, BATCH)):
                 optimiser.zero_grad()
                 functional.cross_entropy(model(windows[rows]), labels[rows]).backward()
                 optimiser.step()
