@@ -4,18 +4,25 @@ Both run as fresh processes, in turn. Each file holds one recording of the bundl
 """
 
 import argparse
-import os
 import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 from benchmarks.common import report
 from edge_mtmvis import Recognizer
 
 _READ = "import duckdb, sys; duckdb.execute('CREATE TABLE t AS FROM read_csv(?)', [sys.argv[1]])"
+# A child starts with its parent's peak memory, so a small process stands between.
+_MEASURE = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+megabytes = used.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+print(time.perf_counter() - start, used.ru_utime + used.ru_stime, megabytes)
+"""
 
 
 def write(path, form, hours, view):
@@ -34,19 +41,13 @@ def write(path, form, hours, view):
             f"{value(1, 'if(i % 2 = 0, 9.8, 0)')} AS y, {value(2, 0)} AS z, "
             f"['walking', 'sitting'][1 + i // 60000 % 2] AS label FROM range({round(hours * 360_000)}) t(i)"
         )
-    # Not in this process, whose peak memory its children would inherit.
     run("-c", "import duckdb, sys; duckdb.execute(sys.argv[1])", f"COPY ({rows}) TO '{path}'")
 
 
 def run(*arguments):
     """Wall and CPU seconds, and peak memory in MB."""
-    start = time.perf_counter()
-    process = subprocess.Popen([sys.executable, *map(str, arguments)], stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise SystemExit(f"{arguments} failed.")
-    megabytes = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
-    return time.perf_counter() - start, usage.ru_utime + usage.ru_stime, megabytes
+    command = [sys.executable, "-c", _MEASURE, sys.executable, *map(str, arguments)]
+    return [float(word) for word in subprocess.check_output(command).split()]
 
 
 def main():
