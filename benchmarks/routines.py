@@ -1,6 +1,6 @@
 """AROMA's comparison: each method names the routine of every stretch of up to 24 windows.
 
-It leaves one person out or, in a set of one person such as Huynh's, one recording: a day.
+It leaves one subject out. In Huynh's set, as `datasets get` writes it, each day is a subject.
 """
 
 from functools import partial
@@ -88,7 +88,7 @@ def main():
     methods |= {name: partial(methods[name], every=options.every) for name in ("dcnn", "deepconvlstm")}
     for name in options.sets:
         dataset = load_dataset(options.data / name, keep_unlabelled=True)
-        group = dataset.subject if len(dataset.subjects) > 1 else dataset.recording
+        group = dataset.subject
         folds = [(dataset.select(group != g), dataset.select(group == g)) for g in np.unique(group)]
         truth = [test.routine[rows[0]] for _, test in folds for rows in stretches(test)]
         for method in options.methods:

@@ -11,8 +11,8 @@ from pathlib import Path
 import numpy as np
 
 import edge_mtmvis
-from benchmarks.common import data_sets, fold_models, parser, report, write_table
-from benchmarks.unknown import held_out
+from benchmarks.common import data_sets, parser, report, write_table
+from benchmarks.unknown import held_out_models
 from edge_mtmvis.evaluation.personalise import first_seconds
 from edge_mtmvis.training.model import Model
 
@@ -55,12 +55,10 @@ def main():
     for name, dataset in data_sets(options):
         rows = []
         for seed in range(options.seeds):
-            held = held_out(dataset, seed)
-            for fold, models in enumerate(
-                fold_models(options, f"{name}-held-out", dataset, seed, without=held)
-            ):
+            held, folds = held_out_models(options, name, dataset, seed)
+            for models in [folds[0], *folds[2:]]:
                 with tempfile.TemporaryDirectory() as folder:
-                    rows += lessons(*models, held, Path(folder)) if fold != 1 else []
+                    rows += lessons(*models, held, Path(folder))
         (recall, loss), (teach_s, update_s) = np.mean(rows, axis=0)[:2], np.median(rows, axis=0)[2:]
         times = {"teach_ms": round(1e3 * teach_s), "update_ms": round(1e3 * update_s)}
         report(set=name, lessons=len(rows), new_recall=round(recall, 1), old_loss=round(loss, 2), **times)

@@ -12,8 +12,10 @@ from edge_mtmvis.training.stage import learn_personal, personal_copy
 HELD_OUT = 4
 
 
-def held_out(dataset, seed):
-    return np.random.default_rng(seed).choice(len(dataset.labels), HELD_OUT, replace=False)
+def held_out_models(options, name, dataset, seed):
+    """The codes of the activities that are held out, and each fold's model and test windows."""
+    held = np.random.default_rng(seed).choice(len(dataset.labels), HELD_OUT, replace=False)
+    return held, list(fold_models(options, f"{name}-held-out", dataset, seed, without=held))
 
 
 def detection(models, held):
@@ -57,8 +59,7 @@ def main():
     for name, dataset in data_sets(options):
         rows = []
         for seed in range(options.seeds):
-            held = held_out(dataset, seed)
-            models = list(fold_models(options, f"{name}-held-out", dataset, seed, without=held))
+            held, models = held_out_models(options, name, dataset, seed)
             rows.append([*detection(models, held), *new_activity(models, held, seed)])
             report(set=name, seed=seed, held_out=", ".join(dataset.labels[code] for code in held))
         figures = ("auroc", "caught", "known_rejected", "new_recall", "old_loss")
