@@ -93,7 +93,8 @@ def forest_call(content, shape):
 
 
 def peer_files(folder, peers, shape, engine):
-    return {p: folder / f"{p}-{shape}.{engine}" for p in peers if (p, engine) != ("forest", "tflite")}
+    names = [name for name, _, only in (peer.partition(".") for peer in peers) if only in ("", engine)]
+    return {p: folder / f"{p}-{shape}.{engine}" for p in names if (p, engine) != ("forest", "tflite")}
 
 
 def convert_peers(folder, peers=("tinierhar",)):
@@ -153,7 +154,10 @@ def main():
     options.add_argument("--json", action="store_true")
     options.add_argument("--cache", type=Path, help="keep the converted peers here")
     options.add_argument(
-        "--peers", nargs="*", default=[], choices=[*PEERS, "forest"], help="besides TinierHAR"
+        "--peers",
+        nargs="*",
+        default=[],
+        help=f"more of {', '.join(PEERS)} and forest; NAME.onnx skips the slow converter",
     )
     options.add_argument("--data", type=Path, help="not read: latency does not depend on the data")
     options = options.parse_args()

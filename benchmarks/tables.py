@@ -241,6 +241,16 @@ TABLES = {
         ratio="Ratio",
         peak_mb="Peak MB",
     ),
+    "jvm": lambda: listing(
+        rows("jvm"),
+        2,
+        streams="Streams",
+        model_hz="Model, Hz",
+        readings_hz="Readings, Hz",
+        engine_us="Engine",
+        readings_to_label_us="Readings to label",
+        ratio="Ratio",
+    ),
     "footprint": lambda: listing(rows("footprint"), command="", seconds="Seconds", peak_mb="Peak MB"),
     "stream": lambda: stream("default", "all-at-once", "replay", *BASELINES),
     "ablations": lambda: stream(
