@@ -10,6 +10,7 @@ FUZZIFIER = 1.15
 """With hundreds of dimensions, the customary 2 pulls every centre to the overall mean."""
 _MAX_ITERATIONS = 30
 _TOLERANCE = 1e-3
+_DRAINED = 30
 _MERGE_BELOW = 0.5
 """Of the error that causes a split. The band between the two keeps a cluster from flapping."""
 
@@ -21,18 +22,27 @@ class Clusters(NamedTuple):
     memberships: Array
 
 
-def _squared_distances(points: Array, centres: Array) -> Array:
-    lengths = np.einsum("ij,ij->i", points, points)[:, None] + np.einsum("ij,ij->i", centres, centres)
-    distances: Array = np.maximum(lengths - 2 * (points @ centres.T), 1e-6)
-    return distances
+def _squared_lengths(points: Array) -> Array:
+    lengths: Array = np.einsum("ij,ij->i", points, points)
+    return lengths
 
 
-def _memberships(distances: Array, fuzzifier: float) -> Array:
+def _squared_distances(points: Array, centres: Array, lengths: Array | None = None) -> Array:
+    """As [points, centres], laid out centre by centre, since NumPy is slow along a short last axis."""
+    distances: Array = np.ascontiguousarray((points @ (-2 * centres).T).T)
+    distances += _squared_lengths(points) if lengths is None else lengths
+    distances += _squared_lengths(centres)[:, None]
+    return np.maximum(distances, 1e-6, out=distances).T
+
+
+def _memberships(distances: Array, fuzzifier: float) -> tuple[Array, Array]:
+    """The memberships, and their powers by the fuzzifier."""
     # Relative to the nearest centre, the power cannot overflow.
-    closeness = np.maximum(distances.min(axis=1, keepdims=True) / distances, 1e-2 ** (5 * fuzzifier - 5))
-    closeness **= 1 / (fuzzifier - 1)
-    memberships: Array = closeness / closeness.sum(axis=1, keepdims=True)
-    return memberships
+    ratios = np.maximum(distances.min(axis=1, keepdims=True) / distances, 1e-2 ** (5 * fuzzifier - 5))
+    memberships = np.exp(np.log(ratios) / (fuzzifier - 1))
+    totals = memberships.sum(axis=1, keepdims=True)
+    memberships /= totals
+    return memberships, memberships * ratios * np.exp(np.log(totals) * (1 - fuzzifier))
 
 
 def fuzzy_c_means(
@@ -41,24 +51,36 @@ def fuzzy_c_means(
     """Move `centres` until they settle.
 
     With `skipping`, a point that has stayed in its cluster n times running keeps its memberships for
-    the next n iterations.
+    the next n iterations. It then costs nothing, since the centres' sums change only by the others.
     """
-    memberships = _memberships(_squared_distances(points, centres), fuzzifier)
-    home = memberships.argmax(axis=1)
+    lengths = _squared_lengths(points)
+    pull = _memberships(_squared_distances(points, centres, lengths), fuzzifier)[1] * weights[:, None]
+    sums, home = pull.T @ points, pull.argmax(axis=1)
     streak, due = np.zeros((2, len(points)), np.int64)
-    settled = _TOLERANCE * float(points.var(axis=0).sum())
+    mean = np.full(len(points), 1 / len(points), np.float32) @ points
+    settled = _TOLERANCE * max(float(lengths.mean() - mean @ mean), 0)
+    mass = largest = pull.sum(axis=0)
     for iteration in range(_MAX_ITERATIONS):
-        pull = memberships**fuzzifier * weights[:, None]
-        previous, centres = centres, (pull.T @ points) / pull.sum(axis=0)[:, None]
-        if np.square(centres - previous).sum(axis=1).max() <= settled:
+        previous, centres = centres, sums / mass[:, None]
+        if _squared_lengths(centres - previous).max() <= settled:
             break
-        active = (due <= iteration).nonzero()[0]
-        memberships[active] = _memberships(_squared_distances(points[active], centres), fuzzifier)
+        found = (due <= iteration).nonzero()[0]
+        active = slice(None) if len(found) == len(points) else found
+        some = points[active]
+        new = _memberships(_squared_distances(some, centres, lengths[active]), fuzzifier)[1]
+        new *= weights[active, None]
+        sums += (new - pull[active]).T @ some
+        pull[active] = new
+        mass = pull.sum(axis=0)
+        if (
+            (largest := np.maximum(largest, mass)) > _DRAINED * mass
+        ).any():  # Rounding would be all it has left.
+            sums, largest = pull.T @ points, mass
         if skipping:
-            now = memberships[active].argmax(axis=1)
+            now = new.argmax(axis=1)
             streak[active] = np.where(now == home[active], streak[active] + 1, 0)
             home[active], due[active] = now, iteration + 1 + streak[active]
-    return Clusters(centres, _memberships(_squared_distances(points, centres), fuzzifier))
+    return Clusters(centres, _memberships(_squared_distances(points, centres, lengths), fuzzifier)[0])
 
 
 def reconstruction_errors(points: Array, weights: Array, clusters: Clusters) -> tuple[Array, Array]:
