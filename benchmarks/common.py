@@ -51,18 +51,20 @@ def fold_models(options, name, dataset, seed, without=(), **settings):
 
 
 def write_table(dataset, path):
-    """The windows as a wide Parquet table: the first hop of each, and all of the last one of a run."""
+    """The windows as a wide Parquet table: one recording, with their runs end to end."""
     layout, parts = dataset.layout, []
     names = [f"{stream.view}_{stream.sensor}_{axis}" for stream in layout.streams for axis in "xyz"]
-    for number, run in enumerate(runs(dataset)):
+    for run in runs(dataset):
         windows = dataset.select(run).windows().reshape(len(run), len(names), -1)
         values = np.hstack([*windows[:-1, :, : layout.hop_samples], windows[-1]])
         ticks = np.arange(values.shape[1])
         label = dataset.label[run][np.minimum(ticks // layout.hop_samples, len(run) - 1)]
-        parts.append((0 * ticks + number, ticks / layout.rate_hz, np.array(dataset.labels)[label], *values))
-    columns = zip(["recording", "time_s", "label", *names], zip(*parts, strict=True), strict=True)
+        parts.append((np.array(dataset.labels)[label], *values))
+    columns = zip(["label", *names], zip(*parts, strict=True), strict=True)
+    table = {name: np.concatenate(column) for name, column in columns}
+    table["time_s"] = np.arange(len(table["label"])) / layout.rate_hz
     with duckdb.connect() as database:
-        database.register("readings", {name: np.concatenate(column) for name, column in columns})
+        database.register("readings", table)
         database.table("readings").write_parquet(str(path))
     return path
 

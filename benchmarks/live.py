@@ -2,6 +2,7 @@
 
 import tempfile
 import time
+from dataclasses import replace
 from functools import partial
 from itertools import count
 from pathlib import Path
@@ -74,6 +75,7 @@ def an_hour(name, dataset):
     recognizer = Recognizer(build_bundle(fit(training, steps=20))[0])
     trees = forest.forest(0).fit(forest.features(training), training.label)
     hour = test.select(slice(round(3600e6 / dataset.layout.hop_us)))
+    hour = replace(hour, recording=0 * hour.recording, index=np.arange(len(hour)))
     with tempfile.TemporaryDirectory() as folder:
         data = write_table(hour, Path(folder, "hour.parquet"))
         report(
