@@ -1,3 +1,5 @@
+from itertools import permutations, product
+
 import numpy as np
 import pytest
 import torch
@@ -11,7 +13,7 @@ from edge_mtmvis.networks.mtmvis import Shape
 from edge_mtmvis.networks.network import Network
 from edge_mtmvis.recordings.dataset import load_dataset
 from edge_mtmvis.signals.layout import Layout, StreamSpec
-from edge_mtmvis.training.augment import remountings, turn
+from edge_mtmvis.training.augment import remountings, turn, turn_descriptors
 from edge_mtmvis.training.calibrate import junk
 from edge_mtmvis.training.examples import describe
 from edge_mtmvis.training.fisher import mean_squared_gradient
@@ -149,3 +151,21 @@ def test_one_unnamed_person_and_sensor_with_awkward_labels(tmp_path):
     predictions = Recognizer.load(tmp_path / "bundle").predict(later)
     assert {p.best for p in predictions} == set(names.values())
     assert all(p.best == p.true_label for p in predictions)
+
+
+def test_descriptors_follow_turns_by_right_angles_exactly():
+    layout = Layout(
+        (StreamSpec("phone", "acc"), StreamSpec("phone", "gyro"), StreamSpec("watch", "acc")), 20, 50, 25
+    )
+    with reproducibly(0):
+        window = torch.randn(1, 3, 3, 50).cumsum(-1) + torch.randn(1, 3, 3, 1)
+        describe_windows = Descriptors(layout)
+        found = turn_descriptors(describe_windows(window).repeat(300, 1, 1, 1), layout, ["phone"])
+    signed = (
+        torch.eye(3)[list(p)] * torch.tensor(s)
+        for p in permutations(range(3))
+        for s in product((1, -1), repeat=3)
+    )
+    turned = torch.cat([torch.cat([m @ window[:, :2], window[:, 2:]], 1) for m in signed if m.det() > 0])
+    errors, nearest = (found[:, None] - describe_windows(turned)).abs().amax((2, 3, 4)).min(1)
+    assert (errors.max() < 1e-4, len(nearest.unique())) == (True, 24)

@@ -1,7 +1,9 @@
 """The device's side: the commands, the outbox, TLS, and servers that are away or wrong."""
 
+import hashlib
 import json
 import shutil
+import ssl
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
@@ -11,8 +13,9 @@ import pytest
 import edge_mtmvis
 from benchmarks.service import Service, free_port
 from edge_mtmvis import BundleError, Client, InputError, Recognizer, ServerAwayError, StageRefusedError
-from edge_mtmvis.server import published
+from edge_mtmvis.server import published, tls
 from edge_mtmvis.server.database import opened
+from edge_mtmvis.server.intake import MAX_QUEUED
 from tests import motion
 from tests.conftest import cli
 from tests.server.conftest import BOTH, BUNDLE, MODEL
@@ -138,3 +141,28 @@ def test_off_loopback_it_speaks_tls_with_the_paired_certificate(tmp_path):
                 Client(url, device.token, wrong).versions()
         with pytest.raises(ServerAwayError):
             Client(url.replace("https", "http"), device.token).versions()
+
+
+def test_a_users_certificate_and_a_full_queue(tmp_path, stage):
+    database, ours, other = f"sqlite:///{tmp_path}/server.db", tmp_path / "ours.pem", tmp_path / "other.pem"
+    chain, _, key = tls._make().partition("-----BEGIN PRIVATE")
+    ours.write_text(chain)
+    other.write_text(tls._make())
+    (tmp_path / "key.pem").write_text(f"-----BEGIN PRIVATE{key}")
+    options = {"port": 0, "database": database, "workers": 0, "certificate": ours}
+    with (
+        pytest.raises(InputError, match="another certificate's"),
+        edge_mtmvis.serve(MODEL, key=other, **options),
+    ):
+        pass
+    with edge_mtmvis.serve(MODEL, key=tmp_path / "key.pem", **options) as address:
+        device = edge_mtmvis.add_device("one", database=database)
+        assert device.fingerprint == hashlib.sha256(ssl.PEM_cert_to_DER_cert(chain)).hexdigest()
+        client, body = (
+            Client(address.url, device.token, device.fingerprint),
+            stage("walking", seconds=5).encode(),
+        )
+        assert {client.send(str(number), body).state for number in range(MAX_QUEUED)} == {"queued"}
+        with pytest.raises(ServerAwayError, match="100 changes in the queue"):
+            client.send("one-too-many", body)
+        assert client.send("0", body).state == "queued"
