@@ -143,6 +143,7 @@ def fit_routines(
 
 
 @torch.no_grad()
+@reproducibly(0)  # For its one thread: a second only slows such small steps.
 def routine_probabilities(network: Aroma, dataset: Dataset) -> NDArray[np.float32]:
     """Each window's routines, as a device would have them on reaching it."""
     standardise, batches = network.alignment.standardise, dataset.batches(256)
