@@ -22,7 +22,7 @@ from edge_mtmvis.signals.units import microseconds_in
 
 MAX_JSON_BYTES = 256 << 20
 NO_ROWS = "there is no row with a time, a sensor and three values."
-_BLOCK_VALUES = 1 << 20
+_BLOCK_VALUES = 3 << 17
 _EXPECTED = (
     "with sensor, x, y, z or with channels such as acc_x, acc_y, acc_z. Name the columns with --column, "
     "as in acc=ax,ay,az, or with --header if the file has none"
