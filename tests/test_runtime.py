@@ -1,4 +1,5 @@
 import csv
+import gc
 import json
 import shutil
 import subprocess
@@ -123,9 +124,11 @@ def test_a_stream_keeps_constant_memory_while_a_view_is_silent(recognizer):
     tracemalloc.start()
     for chunk in range(400):
         stream.push("acc", 10 * chunk + np.arange(200) / 20, xyz, "phone")
-        used.append(tracemalloc.get_traced_memory()[0])
+        if chunk in (100, 399):
+            gc.collect()  # It also empties Python's free lists, which hold up to 120 kB.
+            used.append(tracemalloc.get_traced_memory()[0])
     tracemalloc.stop()
-    assert used[-1] - used[100] < 60_000  # Keeping the readings would add 1.2 MB.
+    assert used[1] - used[0] < 60_000  # Keeping the readings would add 1.2 MB.
 
 
 def test_a_stream_refuses_wrong_units_names_shapes_and_clocks(recognizer):
