@@ -12,6 +12,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
+Folder = str | os.PathLike[str]
 _STAGED = ".staged"
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from edge_mtmvis.bundle.folder import Folder
 from edge_mtmvis.bundle.manifest import Format, checked_formats
 from edge_mtmvis.bundle.storage import FORMATS, Bundle, check_destination
 from edge_mtmvis.client.connection import DEFAULT_WAIT_S, Client
@@ -21,8 +22,6 @@ from edge_mtmvis.runtime.classifier import Classifier
 from edge_mtmvis.runtime.engines import runnable
 from edge_mtmvis.signals.track import Repairs
 from edge_mtmvis.signals.units import Units
-
-Folder = str | os.PathLike[str]
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,8 @@ from edge_mtmvis.runtime.recognizer import Recognizer
 from edge_mtmvis.runtime.table import save_csv
 from edge_mtmvis.server.devices import add_device
 from edge_mtmvis.server.serve import serve
-from edge_mtmvis.training.model import INDEX, Model
+from edge_mtmvis.training.index import INDEX
+from edge_mtmvis.training.model import Model
 from edge_mtmvis.training.train import TrainReport, train
 
 NEWCOMER = "p10"

@@ -20,6 +20,7 @@ from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
+from edge_mtmvis.bundle.folder import Folder
 from edge_mtmvis.bundle.manifest import Format
 from edge_mtmvis.bundle.storage import MANIFEST, Bundle, file_name
 from edge_mtmvis.errors import InputError
@@ -27,7 +28,6 @@ from edge_mtmvis.profiling.probe import Measurement
 
 PACKAGE = "edge.mtmvis.app"
 PROTOCOL = 1
-Folder = str | os.PathLike[str]
 _COMMAND_S = 60
 _LAUNCH_S = 15
 _SLOWEST_WINDOW_S = 0.25

@@ -7,14 +7,13 @@ import sys
 
 from pydantic import TypeAdapter
 
+from edge_mtmvis.bundle.folder import Folder
 from edge_mtmvis.bundle.manifest import Format
 from edge_mtmvis.bundle.storage import Bundle
 from edge_mtmvis.errors import InputError
 from edge_mtmvis.profiling import probe
 from edge_mtmvis.profiling.hardware import hardware_name
 from edge_mtmvis.runtime.engines import runnable
-
-Folder = str | os.PathLike[str]
 
 
 def last_line(output: str) -> str:

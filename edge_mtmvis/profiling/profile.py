@@ -6,12 +6,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
+from edge_mtmvis.bundle.folder import Folder
 from edge_mtmvis.bundle.manifest import Format, checked_formats
 from edge_mtmvis.bundle.storage import Bundle
 from edge_mtmvis.errors import InputError
 from edge_mtmvis.profiling.adb import Adb
 from edge_mtmvis.profiling.budgets import Budget
-from edge_mtmvis.profiling.local import Folder, Local
+from edge_mtmvis.profiling.local import Local
 from edge_mtmvis.profiling.probe import Measurement
 from edge_mtmvis.profiling.ssh import Ssh
 from edge_mtmvis.progress import Progress, silent

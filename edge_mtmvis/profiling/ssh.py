@@ -17,11 +17,12 @@ from urllib.parse import unquote, urlsplit
 import cpuinfo
 from pydantic import TypeAdapter
 
+from edge_mtmvis.bundle.folder import Folder
 from edge_mtmvis.bundle.manifest import Format
 from edge_mtmvis.bundle.storage import MANIFEST, Bundle, file_name
 from edge_mtmvis.errors import InputError
 from edge_mtmvis.profiling import hardware, launcher, probe
-from edge_mtmvis.profiling.local import Folder, last_line, why_it_failed
+from edge_mtmvis.profiling.local import last_line, why_it_failed
 
 _FORM = "ssh://[USER@]HOST[:PORT][/PATH/OF/PYTHON]"
 _OPTIONS = ("-T", "-oBatchMode=yes", "-oConnectTimeout=15", "-oServerAliveInterval=15")

@@ -15,7 +15,7 @@ from pathlib import Path
 import sqlalchemy as sa
 import uvicorn
 
-from edge_mtmvis.bundle.folder import sha256
+from edge_mtmvis.bundle.folder import Folder, sha256
 from edge_mtmvis.client.connection import is_loopback
 from edge_mtmvis.errors import InputError
 from edge_mtmvis.runtime.engines import native_logs_hidden
@@ -24,8 +24,7 @@ from edge_mtmvis.server.database import URL_VARIABLE, exclusively, opened, setti
 from edge_mtmvis.server.jobs import Jobs
 from edge_mtmvis.server.published import SERVED
 from edge_mtmvis.server.tls import choose_certificate
-
-Location = str | os.PathLike[str]
+from edge_mtmvis.training.index import index_of
 
 
 @dataclass(frozen=True)
@@ -47,13 +46,6 @@ def _listen(host: str, port: int) -> socket.socket:
     return listener
 
 
-def _model_id(folder: Path) -> str:
-    index = folder / "model.json"
-    if not index.is_file():
-        raise InputError(f"{folder} is not a model: it has no {index.name}. `edge-mtmvis train` makes one.")
-    return sha256(index.read_bytes())
-
-
 def _keep_a_worker(engine: sa.Engine, stop: threading.Event) -> None:
     """Start a worker, and another whenever it dies. It ends when its standard input closes."""
     command = [sys.executable, "-P", "-m", "edge_mtmvis.server.worker"]
@@ -69,15 +61,15 @@ def _keep_a_worker(engine: sa.Engine, stop: threading.Event) -> None:
 
 @contextmanager
 def serve(
-    model: Location,
+    model: Folder,
     *,
     host: str = "127.0.0.1",
     port: int = 8000,
     database: str | None = None,
     workers: int = 1,
     tls: bool = False,
-    certificate: Location | None = None,
-    key: Location | None = None,
+    certificate: str | os.PathLike[str] | None = None,
+    key: str | os.PathLike[str] | None = None,
 ) -> Iterator[Address]:
     """Run the fine-tuner for the length of a `with` block. Port 0 takes any free one.
 
@@ -85,7 +77,7 @@ def serve(
     """
     if key and not certificate:
         raise InputError("--key needs its --certificate.")
-    model_id, stop = _model_id(Path(model)), threading.Event()
+    model_id, stop = sha256(index_of(model).read_bytes()), threading.Event()
     with ExitStack() as stack:
         listener = stack.enter_context(_listen(host, port))
         bound, port = listener.getsockname()[:2]

@@ -76,7 +76,7 @@ class SteadyCutter:
             if not low < early[stream] < high:
                 return None
             count = stop[stream] - first[stream]
-            factors.append(1 if count <= samples else int(oversampling_of(count, samples)))
+            factors.append(oversampling_of(count, samples))
             needed.append(slice(kept[stream] - 1, high))
             low = high
         grid_us, parts, filtered = self._plan(tuple(factors))

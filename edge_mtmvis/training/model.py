@@ -20,10 +20,10 @@ from edge_mtmvis.bundle.folder import read_checked, sha256, write_atomically
 from edge_mtmvis.bundle.manifest import Sha256, first_problem
 from edge_mtmvis.errors import InputError
 from edge_mtmvis.training.encoding import decode, encode
+from edge_mtmvis.training.index import INDEX, index_of
 from edge_mtmvis.training.learner import Learner
 
 FORMAT_VERSION = 1
-INDEX = "model.json"
 _LEARNER_FILE = re.compile(r"learner-[0-9a-f]{24}\.safetensors")
 
 
@@ -70,9 +70,7 @@ class Model:
 
     def __init__(self, folder: str | os.PathLike[str]) -> None:
         self.folder = Path(folder)
-        path = self.folder / INDEX
-        if not path.is_file():
-            raise InputError(f"{folder} is not a model: it has no {INDEX}. `edge-mtmvis train` makes one.")
+        path = index_of(folder)
         try:
             fields = json.loads(path.read_bytes())
             if fields["format_version"] > FORMAT_VERSION:

@@ -3,6 +3,7 @@
 import os
 from dataclasses import dataclass, replace
 
+from edge_mtmvis.bundle.folder import Folder
 from edge_mtmvis.errors import InputError, StageRefusedError
 from edge_mtmvis.progress import Progress, silent
 from edge_mtmvis.recordings.columns import folded
@@ -16,8 +17,6 @@ from edge_mtmvis.training.learner import Learner
 from edge_mtmvis.training.lesson import Stage
 from edge_mtmvis.training.model import Model
 from edge_mtmvis.training.stage import learn_personal, learn_shared, personal_copy, without
-
-Folder = str | os.PathLike[str]
 
 
 @dataclass(frozen=True)
