@@ -63,6 +63,9 @@ class _Lowering:
     def number(self, value: float) -> int:
         return self.file.constant(np.asarray(value, np.float32))
 
+    def reshape(self, x: int, shape: Sequence[int]) -> int:
+        return self.file.operator("RESHAPE", [x, self.file.integers(shape)], self.file.tensor(shape))
+
     def reduce(self, name: str, x: int, axes: Sequence[int], keep: bool = True) -> int:
         shape = self.file.shape(x)
         axes = sorted(axis % len(shape) for axis in axes)
@@ -120,12 +123,24 @@ def _matmul(low: _Lowering, node: Node) -> int:
         values, scale = low.weight(right)
         weight = low.file.weight(Stored(values.T, None if scale is None else scale.T))
         return _dense(low, node, weight, _NO_BIAS)
-    options = schema.BatchMatMulOptionsT()
     if (maker := low.makers.get(right)) and maker.op_type == "Transpose":
         *leading, rows, columns = maker.attribute[0].ints
         if [*leading, columns, rows] == list(range(len(leading) + 2)):
-            right, options.adjY = maker.input[0], True
-    return low.emit("BATCH_MATMUL", [left, right], node.output[0], options)
+            return _row_by_row(low, low.get(left), low.get(maker.input[0]))
+    return low.emit("BATCH_MATMUL", [left, right], node.output[0], schema.BatchMatMulOptionsT())
+
+
+def _row_by_row(low: _Lowering, left: int, right: int) -> int:
+    """`left @ right.mT` for a few rows. XNNPACK would pad `right` to 16 rows, and repack it at each call."""
+    *leading, columns, length = low.file.shape(right)
+    rows = low.file.shape(left)[-2]
+    if rows > 1:
+        left = low.reshape(left, [*leading, rows, 1, length])
+        right = low.reshape(right, [*leading, 1, columns, length])
+    products = low.file.tensor([*leading, *[rows] * (rows > 1), columns, length])
+    low.file.operator("MUL", [left, right], products, schema.MulOptionsT())
+    sums = low.reduce("SUM", products, [-1], keep=False)
+    return sums if rows > 1 else low.reshape(sums, [*leading, 1, columns])
 
 
 def _slice(low: _Lowering, node: Node) -> int:

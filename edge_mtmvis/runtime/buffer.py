@@ -1,6 +1,9 @@
 """The recent readings of one live stream."""
 
 import math
+from array import array
+from collections.abc import Collection, Iterable
+from operator import attrgetter
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,19 +14,18 @@ from edge_mtmvis.signals.resample import MARGIN_SAMPLES, oversampling
 from edge_mtmvis.signals.track import Repairs, Track, drop_invalid, join, put_in_order
 from edge_mtmvis.signals.units import implausible, scale_of
 
+DOUBLE, SINGLE = np.dtype(np.float64), np.dtype(np.float32)
+_TIMES, _VALUES = attrgetter("times"), attrgetter("values")
 _CLOCK_RESET_US = 60e6
 _PROBE_READINGS = 8
 _EMPTY = Track(np.empty(0), np.empty((3, 0), np.float32))
 
 
-def _as_track(times: list[NDArray[np.float64]], values: list[NDArray[np.float32]]) -> Track:
-    return Track(np.rint(np.concatenate(times) * 1e6), np.concatenate(values).T)
-
-
 class Buffer:
     """Keeps what the coming windows need, in the model's unit.
 
-    `times` and `values` are chunks of readings. The first is in order; the others are as they came.
+    `times` has seconds, and `values` three numbers for each. They are not NumPy's arrays, which take several
+    times as long to join and trim. The first `settled` readings are in order; the others are as they came.
     A chunk that starts after `last_s` may be appended with no check, and `settle` checks it later.
     `lag_s` is how far past its end the last window needed readings, for its filter.
     """
@@ -36,18 +38,21 @@ class Buffer:
         self._keep(_EMPTY, -math.inf)
 
     def _keep(self, track: Track, horizon_us: float) -> None:
-        self.track, self.times, self.values = track, [track.time_us / 1e6], [track.xyz.T]
+        self.track, self.settled = track, len(track.time_us)
+        self.times = array("d", (track.time_us / 1e6).tobytes())
+        self.values = array("f", track.xyz.T.tobytes())
         trusted = self._probe is None and len(track.time_us)
         self.last_s = max(float(track.time_us[-1]), horizon_us) / 1e6 if trusted else math.inf
 
     def settle(self, horizon_us: float, repairs: Repairs) -> float:
-        """Merge the chunks into `track`, and return the earliest valid time among the new ones.
+        """Merge the new readings into `track`, and return the earliest valid time among them.
 
         Readings from before the horizon are too late for any window.
         """
-        chunks = self.times[1:], self.values[1:]
-        self._keep(_as_track(self.times[:1], self.values[:1]), horizon_us)
-        readings = drop_invalid(_as_track(*chunks), repairs) if chunks[0] else _EMPTY
+        time_s, values, _ = joined([self])
+        whole, settled = Track(np.rint(time_s * 1e6), values.reshape(-1, 3).T), self.settled
+        self._keep(whole.take(slice(settled)), horizon_us)
+        readings = drop_invalid(whole.take(slice(settled, None)), repairs)
         if not len(readings.time_us):
             return math.nan
         if self._probe is not None:
@@ -101,3 +106,17 @@ class Buffer:
         """Drop all settled readings before the horizon but the last."""
         keep = max(int(self.track.time_us.searchsorted(horizon_us)) - 1, 0)
         self._keep(self.track.take(slice(keep, None)), horizon_us)
+
+
+def joined(buffers: Collection[Buffer]) -> tuple[NDArray[np.float64], NDArray[np.float32], list[int]]:
+    """A copy of the readings, end to end: seconds [N], values [3N], and how many each buffer gave."""
+    times = [*map(_TIMES, buffers)]
+    values = np.frombuffer(b"".join(map(_VALUES, buffers)), SINGLE)
+    return np.frombuffer(b"".join(times)), values, [*map(len, times)]
+
+
+def accept(buffers: Iterable[Buffer], spent: Iterable[int]) -> None:
+    """Note that all readings are valid and in order. Of each buffer's first `spent`, keep only the last."""
+    for buffer, count in zip(buffers, spent):  # noqa: B905
+        del buffer.times[: count - 1], buffer.values[: 3 * count - 3]
+        buffer.settled = len(buffer.times)

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from edge_mtmvis.errors import InputError
 from edge_mtmvis.recordings.columns import plain_name, sensor_name
-from edge_mtmvis.runtime.buffer import Buffer
+from edge_mtmvis.runtime.buffer import DOUBLE, SINGLE, Buffer, accept, joined
 from edge_mtmvis.runtime.classifier import Classifier
 from edge_mtmvis.runtime.labels import Prediction
 from edge_mtmvis.signals.layout import UNNAMED_VIEW, Layout
@@ -54,13 +54,13 @@ class Stream:
         longest_gap_s = max(stream.max_gap_s for stream in layout.streams)
         self._wait_us = max(wait_s * 1e6, longest_gap_s * 1e6 + MARGIN_SAMPLES * layout.period_us)
         self._span_us = (layout.window_samples - 1) * layout.period_us
-        self._margin_us = MARGIN_SAMPLES * layout.period_us
+        self._margin_us, self._hop_us = MARGIN_SAMPLES * layout.period_us, layout.hop_us
         self._streams = [index for index, stream in enumerate(layout.streams) if stream.view in self._views]
         self._cutter = SteadyCutter(layout, self._streams)
-        self._signal = np.zeros((1, len(layout.streams), 3, layout.window_samples), np.float32)
-        self._present = np.zeros(self._signal.shape[:2], np.float32)
+        self._present = np.zeros((1, len(layout.streams)), np.float32)
         self._present[0, self._streams] = 1
-        self._rows = slice(None) if self._present.all() else np.array(self._streams)
+        shape = (*self._present.shape, 3, layout.window_samples)
+        self._padded = None if self._present.all() else np.zeros(shape, np.float32)
         self._repairs = Repairs()
         self._start_afresh()
 
@@ -69,12 +69,12 @@ class Stream:
         self._buffers = {i: Buffer(self._layout, i, self._units.of(streams[i].sensor)) for i in self._streams}
         self._named: dict[tuple[str | None, str], Buffer] = {}
         self._smoother = self._classifier.smoother()
-        self._origin_us, self._filtered = math.inf, tuple[bool, ...]()
+        self._origin_us = math.inf
         self._move_to(0)
 
-    def _move_to(self, number: int) -> None:
-        """Make that window the next, and note what it waits for."""
-        start_us = self._origin_us + number * self._layout.hop_us
+    def _move_to(self, number: int, factors: tuple[int, ...] | None = None) -> None:
+        """Make that window the next, and note what it waits for. `factors` are the last one's, if steady."""
+        self._factors, start_us = factors, self._origin_us + number * self._hop_us
         self._next, self._horizon_us = number, start_us - self._margin_us if number else -math.inf
         self._due_s = due_s = (start_us + self._span_us - 0.5) / 1e6
         self._overdue_s = due_s + self._wait_us / 1e6
@@ -114,24 +114,22 @@ class Stream:
         if buffer is None:
             buffer = self._named[view, sensor] = self._buffer(view, sensor)
         try:
-            times, values = np.array(time_s, np.float64), np.array(xyz, np.float32)
+            times, values = np.asarray(time_s, DOUBLE), np.asarray(xyz, SINGLE)
         except (TypeError, ValueError) as error:
             raise InputError(f"Readings must be numbers: {error}") from None
-        if times.ndim == 0 and values.shape == (3,):
-            times, values = times[None], values[None]
-        elif times.ndim != 1 or values.shape != (len(times), 3) or not len(times):
+        if values.shape != times.shape + (3,) or times.ndim > 1 or not times.size:  # noqa: RUF005
             if times.size or values.size:
                 shapes = f"{times.shape} and {values.shape}"
                 raise InputError(f"Expected time_s [N] and xyz [N, 3], or one of each; got {shapes}.")
             return []
         if buffer.scale is not None:
-            values *= buffer.scale
+            values = values * buffer.scale
         first_s, last_s = times.item(0), times.item(-1)
         follows = buffer.last_s < first_s <= last_s < math.inf
         if not follows:
             buffer.settle(self._horizon_us, self._repairs)
-        buffer.times.append(times)
-        buffer.values.append(values)
+        buffer.times.frombytes(times.tobytes())
+        buffer.values.frombytes(values.tobytes())
         if not follows:
             return self._advance(buffer.settle(self._horizon_us, self._repairs))
         buffer.last_s = last_s
@@ -140,35 +138,29 @@ class Stream:
         if self._behind:
             return [] if first_s <= self._overdue_s else self._advance(round(first_s * 1e6))
         predictions = []
-        if (last_s - self._due_s) * 1e6 < _ONE_BY_ONE_HOPS * self._layout.hop_us:
+        if (last_s - self._due_s) * 1e6 < _ONE_BY_ONE_HOPS * self._hop_us:
             while not self._behind and (prediction := self._steady()):
                 predictions.append(prediction)
         return predictions if self._behind else predictions + self._advance(round(first_s * 1e6))
 
     def _steady(self) -> Prediction | None:
         """Answer the next window, if every stream covers it and nothing needs repair."""
-        buffers, times, values, lengths = self._buffers.values(), [], [], []
-        for buffer in buffers:
-            times += buffer.times
-            values += buffer.values
-            lengths.append(sum(map(len, buffer.times)))
-        time_s, xyz = np.concatenate(times), np.concatenate(values)
-        cut = self._cutter.cut(time_s, xyz, lengths, self._origin_us, self._next)
-        if cut is None:
+        buffers, number, cutter, before = self._buffers.values(), self._next, self._cutter, self._factors
+        factors = cutter.survey(*joined(buffers), self._origin_us, number, before is not None)
+        if factors is None:
             return None
-        if cut.filtered != self._filtered:
-            self._filtered = cut.filtered
-            for buffer, filtered in zip(buffers, cut.filtered, strict=True):
-                buffer.lag_s = filtered * self._margin_us / 1e6
-            self._move_to(self._next)
+        if factors != before:
+            for buffer, factor in zip(buffers, factors, strict=True):
+                buffer.lag_s = (factor > 1) * self._margin_us / 1e6
+            self._move_to(number)
             if self._behind:
                 return None
-        for buffer, rows in zip(buffers, cut.needed, strict=True):
-            buffer.times, buffer.values = [time_s[rows]], [xyz[rows]]
-        self._signal[0, self._rows] = cut.signal
-        number = self._next
-        self._move_to(number + 1)
-        return self._model().step(number, self._signal, self._present, self._smoother, self._origin_us / 1e6)
+        accept(buffers, cutter.cut(factors, factors == before))
+        signal = cutter.signal
+        if self._padded is not None:
+            signal, self._padded[:, self._streams] = self._padded, signal
+        self._move_to(number + 1, factors)
+        return self._model().step(number, signal, self._present, self._smoother, self._origin_us / 1e6)
 
     def _advance(self, now_us: float) -> list[Prediction]:
         """Answer every window that is complete, or overdue at the start of the latest chunk."""
@@ -183,7 +175,7 @@ class Stream:
         if self._origin_us == math.inf:
             return []
         stop = min(buffer.complete(self._origin_us) for buffer in self._buffers.values())
-        overdue = math.ceil((now_us - self._wait_us - self._span_us - self._origin_us) / self._layout.hop_us)
+        overdue = math.ceil((now_us - self._wait_us - self._span_us - self._origin_us) / self._hop_us)
         stop = max(stop, overdue, self._next)
         predictions = self._answer(stop) if stop > self._next else []
         self._move_to(stop)

@@ -1,7 +1,6 @@
 """Readings at any rate to samples at the model's rate, without aliasing."""
 
 from functools import cache, lru_cache
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -44,15 +43,6 @@ def fine_grid(period_us: float, first: int, count: int, factor: int) -> NDArray[
     return steps * (period_us / factor)
 
 
-def interpolate(
-    grid_us: NDArray[np.float64], time_us: NDArray[np.float64], xyz: NDArray[Any]
-) -> NDArray[np.float32]:
-    fine = np.empty((3, len(grid_us)), np.float32)
-    for axis in range(3):
-        fine[axis] = np.interp(grid_us, time_us, xyz[axis])
-    return fine
-
-
 @cache
 def _kernel(factor: int) -> NDArray[np.float32]:
     """A Hamming-windowed sinc that stops everything above the model's Nyquist rate."""
@@ -71,18 +61,20 @@ def _filter_matrix(factor: int, samples: int) -> NDArray[np.float32]:
 
 
 def low_pass(fine: NDArray[np.float32], factor: int) -> NDArray[np.float32]:
-    """Values [3, N] on a `fine_grid` to samples. As matrix products, this beats a convolution."""
+    """Values [..., N] on a `fine_grid` to samples. As matrix products, this beats a convolution."""
     if factor == 1:
         return fine
-    samples = (fine.shape[1] - 1) // factor + 1 - 2 * MARGIN_SAMPLES
-    if samples * fine.shape[1] <= _SMALL_MATRIX:
-        return fine @ _filter_matrix(factor, samples)
+    *leading, size = fine.shape
+    rows, samples = fine.reshape(-1, size), (size - 1) // factor + 1 - 2 * MARGIN_SAMPLES
+    if samples * size <= _SMALL_MATRIX:
+        return (rows @ _filter_matrix(factor, samples)).reshape(*leading, samples)
     matrix, blocks = _filter_matrix(factor, _BLOCK_SAMPLES), -(-samples // _BLOCK_SAMPLES)
-    padded = np.zeros((3, fine.shape[1] + _BLOCK_SAMPLES * factor), np.float32)
-    padded[:, : fine.shape[1]] = fine
+    padded = np.zeros((len(rows), size + _BLOCK_SAMPLES * factor), np.float32)
+    padded[:, :size] = rows
     strides = (padded.strides[0], _BLOCK_SAMPLES * factor * padded.itemsize, padded.itemsize)
-    spans = np.ndarray((3, blocks, len(matrix)), np.float32, padded, 0, strides)
-    return np.ascontiguousarray((spans.reshape(3 * blocks, -1) @ matrix).reshape(3, -1)[:, :samples])
+    spans = np.ndarray((len(rows), blocks, len(matrix)), np.float32, padded, 0, strides)
+    filtered = spans.reshape(-1, len(matrix)) @ matrix
+    return np.ascontiguousarray(filtered.reshape(*leading, -1)[..., :samples])
 
 
 def resample(
@@ -95,4 +87,7 @@ def resample(
     grid_us = fine_grid(period_us, first, count, factor)
     low = max(int(track.time_us.searchsorted(origin_us + grid_us[0])) - 1, 0)
     high = int(track.time_us.searchsorted(origin_us + grid_us[-1])) + 1
-    return low_pass(interpolate(grid_us, track.time_us[low:high] - origin_us, track.xyz[:, low:high]), factor)
+    time_us, fine = track.time_us[low:high] - origin_us, np.empty((3, len(grid_us)), np.float32)
+    for axis in range(3):
+        fine[axis] = np.interp(grid_us, time_us, track.xyz[axis, low:high])
+    return low_pass(fine, factor)
