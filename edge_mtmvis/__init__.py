@@ -36,8 +36,9 @@ if TYPE_CHECKING:
     from edge_mtmvis.server.serve import serve
     from edge_mtmvis.server.starts import fold
     from edge_mtmvis.signals.units import Units
+    from edge_mtmvis.training.index import undo
     from edge_mtmvis.training.train import train
-    from edge_mtmvis.training.update import forget, undo, update
+    from edge_mtmvis.training.update import forget, update
 
 # ONNX Runtime reads this when it starts. Without it, it keeps an id of the device and reports to its maker.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
@@ -65,7 +66,7 @@ _MODULES = {
     "revoke_device": "server.devices",
     "serve": "server.serve",
     "train": "training.train",
-    "undo": "training.update",
+    "undo": "training.index",
     "update": "training.update",
     "upload": "client.sync",
     "write_report": "reporting.page",

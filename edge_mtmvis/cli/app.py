@@ -1,5 +1,7 @@
 """The `edge-mtmvis` program."""
 
+import atexit
+import gc
 import io
 import sys
 
@@ -21,6 +23,9 @@ for commands in (data, learning, evaluate, device, profile, service, remote, and
 
 
 def main() -> None:
+    # Scanning what the imports make, as they run and again at exit, would be a fifth of a short command.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
     try:

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from sklearn.metrics import f1_score
 
 from edge_mtmvis.bundle.manifest import Format, Precision, self_check_window
 from edge_mtmvis.errors import ExportError
@@ -130,6 +129,8 @@ class Verifier:
         known = truth != UNLABELLED
         if known.sum() < ENOUGH_WINDOWS:
             return None
+        from sklearn.metrics import f1_score  # Importing it takes ten times as long as an export.
+
         old, new = (
             f1_score(truth[known], guess[self._real][known], labels=np.unique(truth[known]), average="macro")
             for guess in (self._trained_best[0], best)

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -46,18 +47,24 @@ def tidy(cell: str | None) -> str:
     return unicodedata.normalize("NFC", cell or "").replace("\0", "").replace("\xa0", " ").strip()
 
 
+@cache
+def _engine() -> duckdb.DuckDBPyConnection:
+    """Starting it takes as long as reading a short file. It keeps no table, and a block never spills."""
+    # With one thread, a query runs in the thread that asks, and keeps the order of the rows.
+    engine = duckdb.connect(config={"temp_directory": "", "threads": 1})
+    engine.execute(
+        "SET autoinstall_known_extensions = false; SET GLOBAL TimeZone = 'UTC'; "
+        "SET enable_external_file_cache = false"
+    )
+    return engine
+
+
 class Database:
     """Runs a query on each block of a file."""
 
     def __init__(self, scratch: Path) -> None:
         self.scratch, self._pool = scratch, ThreadPoolExecutor(_WORKERS)
-        # With one thread, a query runs in the thread that asks, and keeps the order of the rows.
-        config: dict[str, Any] = {"temp_directory": str(scratch / "spill"), "threads": 1}
-        self.connection = duckdb.connect(config=config)
-        self.connection.execute(
-            "SET autoinstall_known_extensions = false; SET GLOBAL TimeZone = 'UTC'; "
-            "SET enable_external_file_cache = false"
-        )
+        self.connection = _engine().cursor()
 
     def close(self) -> None:
         self._pool.shutdown(cancel_futures=True)

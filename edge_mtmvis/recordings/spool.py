@@ -8,7 +8,7 @@ from typing import IO, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from edge_mtmvis.signals.track import Repairs, Track, join, put_in_order
+from edge_mtmvis.signals.track import Repairs, Track, put_in_order
 
 PIECE_READINGS = 1 << 19
 _STRIDE = 1024
@@ -120,7 +120,7 @@ class Stream:
     def sample(self) -> Track:
         """All of a short stream, or stretches from all along a long one."""
         parts = self._parts[:: 1 + len(self._parts) // _PARTS_SAMPLED]
-        return join([self._read([(part, 0, part.size)]) for part in parts])
+        return self._read([(part, 0, part.size) for part in parts])
 
     def plus(self, other: "Stream", reach_us: float) -> "Stream":
         """The sum of both, at this one's times, wherever the other has a reading within reach."""

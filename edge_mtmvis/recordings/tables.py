@@ -107,7 +107,9 @@ def _grouped(names: Iterable[str], found: list[Any]) -> Iterator[Rows]:
             continue
         rows = [np.asarray(row_numbers[group]) for group in groups]
         order = np.argsort(np.concatenate(rows), kind="stable")
-        numbers = [np.concatenate([_filled(column[group]) for group in groups])[order] for column in lists]
+        numbers = [
+            np.concatenate([_filled(column[group]) for group in groups]).take(order) for column in lists
+        ]
         yield _typed(
             key, numbers, tags, np.arange(len(rows), dtype=np.int32).repeat([*map(len, rows)])[order]
         )
@@ -159,10 +161,12 @@ def _open_parquet(database: Database, path: Path, files: Files) -> Table:
     header = relation.columns
     columns = read_header(header, path.stem, files.columns)
     ((count,),) = database.connection.execute(f"SELECT count(*) FROM {scan})").fetchall()
-    head = f"SELECT coalesce(COLUMNS(*)::VARCHAR, '') FROM {scan}) LIMIT {SAMPLE_ROWS}"
-    sample = [list(row) for row in database.connection.execute(head).fetchall()]
     step = max(_BLOCK_VALUES // (3 * len(columns.channels)), 1 << 15)
     rows = f"{scan}, file_row_number=true) AS cells({', '.join(f'c{i}' for i in range(len(header)))}, n)"
+    judged = {*(i for i, _ in columns.clocks), columns.date, columns.channels[0].columns[0]}
+    spelled = ", ".join(f"coalesce(c{i}::VARCHAR, '')" if i in judged else "''" for i in range(len(header)))
+    head = database.connection.execute(f"SELECT {spelled} FROM {rows} LIMIT {SAMPLE_ROWS}")
+    sample = [list(row) for row in head.fetchall()]
     blocks = [Block(f"(FROM {rows} WHERE n >= {low} AND n < {low + step})") for low in range(0, count, step)]
     kinds = {i: str(kind) for i, kind in enumerate(relation.types) if str(kind) != "VARCHAR"}
     table = Cells(database, header, sample, lambda: blocks, kinds)

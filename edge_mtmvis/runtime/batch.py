@@ -37,8 +37,7 @@ def predict_recordings(
                 reason, smoother = too_short(recording.source, layout.window_s), classifier.smoother()
                 names = recording.subject, recording.name
                 for windows, truth in recording.windows(layout):
-                    for prediction in classifier.predictions(windows, smoother, 0.0, *names, truth):
-                        yield prediction._replace(clock_s=clock_s)
+                    yield from classifier.predictions(windows, smoother, 0.0, *names, truth, clock_s)
                     answered, reason = True, ""
             if reason:
                 refusal = refusal or reason

@@ -110,13 +110,14 @@ class Classifier:
         subject: str = "",
         recording: str = "",
         true_labels: Iterable[str] | None = None,
+        clock_s: float = 0.0,
     ) -> list[Prediction]:
         numbers, truths = windows.number.tolist(), repeat("") if true_labels is None else true_labels
         if self._routines:
             present = windows.present[:, None].astype(np.float32)
             return [
                 self.step(number, signal, flags, smoother, origin_s)._replace(
-                    subject=subject, recording=recording, true_label=t
+                    subject=subject, recording=recording, true_label=t, clock_s=clock_s
                 )
                 for number, signal, flags, t in zip(
                     numbers, windows.signal[:, None], present, truths, strict=False
@@ -124,7 +125,7 @@ class Classifier:
             ]
         probabilities, unknown = self.run(windows.signal, windows.present)[:2]
         return [
-            self._answer(number, row, score, smoother, origin_s, subject, recording, truth)
+            self._answer(number, row, score, smoother, origin_s, subject, recording, truth, "", 0.0, clock_s)
             for number, row, score, truth in zip(
                 numbers, probabilities, unknown[:, 0].tolist(), truths, strict=False
             )

@@ -1,4 +1,4 @@
-"""The verbs that change a trained model: `update`, `undo` and `forget`."""
+"""The verbs that change a trained model: `update` and `forget`."""
 
 import os
 from dataclasses import dataclass, replace
@@ -119,12 +119,6 @@ def update(
             reports.append(PersonReport(name, stage.examples.size, new, int(stage.tested.sum()), *accuracies))
         opened.commit(new_shared, after)
     return UpdateReport(os.fspath(model), shared, reports, dataset.repairs)
-
-
-def undo(model: Folder) -> None:
-    """Go back to the model as it was before its last update, or before the last activity was forgotten."""
-    with Model.locked(model) as opened:
-        opened.undo()
 
 
 def forget(model: Folder, activity: str, *, subject: str | None = None) -> None:
