@@ -15,11 +15,16 @@ from pathlib import Path
 
 import numpy as np
 import onnxruntime
-from ai_edge_litert.interpreter import Interpreter
+import torch
 
+from benchmarks.emulation import guest
 from benchmarks.peers import forest
 from benchmarks.peers.convert import CLASSES, PEERS
 from edge_mtmvis.exporting.export import build_bundle
+from edge_mtmvis.exporting.onnx_graph import to_onnx
+from edge_mtmvis.exporting.quantize import onnx_bytes
+from edge_mtmvis.exporting.tflite_lowering import tflite_bytes
+from edge_mtmvis.networks.descriptors import Descriptors
 from edge_mtmvis.profiling.hardware import hardware_name
 from edge_mtmvis.recordings.dataset import Dataset
 from edge_mtmvis.signals.layout import Layout, StreamSpec
@@ -53,34 +58,21 @@ def noise(views, sensors, samples, rate_hz):
     return Dataset(layout, labels, ("a",), signal, rows, present, rows % CLASSES, 0 * rows, 0 * rows, rows)
 
 
-def filled(name, shape):
-    return (
-        np.ones(shape, np.float32)
-        if name == "present"
-        else np.random.default_rng(0).random(shape, np.float32)
-    )
+def bare_call(engine, content):
+    inputs, call, _ = guest.LOADERS[engine](content)
+    guest.fill(inputs(), 1)
+    return call
 
 
-def onnx_call(content):
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
-    options.add_free_dimension_override_by_name("batch", 1)
-    session = onnxruntime.InferenceSession(content, options, providers=["CPUExecutionProvider"])
-    binding, wrap = session.io_binding(), onnxruntime.OrtValue.ortvalue_from_numpy
-    values = {p.name: wrap(filled(p.name, p.shape)) for p in session.get_inputs() + session.get_outputs()}
-    for port in session.get_inputs():
-        binding.bind_ortvalue_input(port.name, values[port.name])
-    for port in session.get_outputs():
-        binding.bind_ortvalue_output(port.name, values[port.name])
-    return lambda _kept_alive=values: session.run_with_iobinding(binding)
+class DescriptorsAlone(Descriptors):
+    """The part of `compact` that no change to its learned layers can make faster."""
 
+    def forward(self, windows):
+        return {"descriptors": super().forward(windows)}
 
-def tflite_call(content):
-    interpreter = Interpreter(model_content=content, num_threads=1)
-    interpreter.allocate_tensors()
-    for port in interpreter.get_input_details():
-        interpreter.set_tensor(port["index"], filled(port["name"], port["shape"]))
-    return interpreter.invoke
+    def files(self, window):
+        graph = to_onnx(self, {"windows": torch.from_numpy(window)})
+        return {"onnx": onnx_bytes(graph, {}), "tflite": tflite_bytes(graph, {})}
 
 
 def forest_call(content, shape):
@@ -88,7 +80,7 @@ def forest_call(content, shape):
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     session = onnxruntime.InferenceSession(content, options, providers=["CPUExecutionProvider"])
-    window = filled("windows", (1, *shape))
+    window = np.random.default_rng(0).random((1, *shape), np.float32)
     return lambda: session.run(None, {"X": forest.of_windows(window)})
 
 
@@ -132,12 +124,16 @@ def measure(folder, peers):
         bundles |= {
             (kind, "fp32"): build_bundle(fit(in_routines, kind, steps=1))[0] for kind in ("aroma", "fcm-pnn")
         }
-        for engine, load in (("onnx", onnx_call), ("tflite", tflite_call)):
-            calls = {key: load(bundle.files[engine]) for key, bundle in bundles.items()}
+        files = {key: bundle.files for key, bundle in bundles.items()}
+        files["descriptors", "fp32"] = DescriptorsAlone(dataset.layout).files(dataset.signal[:1])
+        for engine in guest.LOADERS:
+            calls = {key: bare_call(engine, found[engine]) for key, found in files.items()}
             for peer, path in peer_files(folder, peers, shape, engine).items():
                 content = path.read_bytes()
                 calls[peer, "fp32"] = (
-                    forest_call(content, dataset.signal.shape[1:]) if peer == "forest" else load(content)
+                    forest_call(content, dataset.signal.shape[1:])
+                    if peer == "forest"
+                    else bare_call(engine, content)
                 )
             for (model, precision), median in medians(calls).items():
                 yield {

@@ -4,33 +4,17 @@ import time
 
 import numpy as np
 import psutil
-import torch
 
 from benchmarks.common import LEARNING_SETS, data_sets, fold_models, parser, report
 from benchmarks.peers.tinierhar import TinierHAR
+from benchmarks.peers.training import seconds_a_step
 from edge_mtmvis.evaluation.personalise import first_seconds
 from edge_mtmvis.training.encoding import encode
 from edge_mtmvis.training.examples import describe
 from edge_mtmvis.training.lesson import Stage
-from edge_mtmvis.training.optimise import reproducibly
 from edge_mtmvis.training.stage import learn_personal, personal_copy
 
-RETRAINING_STEPS, TIMED_STEPS, BATCH = 2000, 50, 64
-
-
-def retraining_s(dataset):
-    """Extrapolated from the median of 50 steps, on one thread like a stage."""
-    with reproducibly(0):
-        model = TinierHAR(3 * len(dataset.layout.streams), len(dataset.labels))
-        optimiser, elapsed = torch.optim.Adam(model.parameters()), []
-        for rows in np.random.default_rng(0).integers(len(dataset), size=(TIMED_STEPS, BATCH)):
-            start, batch = time.perf_counter(), dataset.select(rows)
-            optimiser.zero_grad()
-            logits = model(torch.from_numpy(batch.windows()))
-            torch.nn.functional.cross_entropy(logits, torch.from_numpy(batch.label)).backward()
-            optimiser.step()
-            elapsed.append(time.perf_counter() - start)
-    return RETRAINING_STEPS * float(np.median(elapsed))
+RETRAINING_STEPS = 2000
 
 
 def main():
@@ -42,7 +26,11 @@ def main():
         person, features = unseen.select(unseen.subject == unseen.subject.min()), shared.network.features
         early, later = (person.select(person.part(*half)) for half in ((0, 0.5), (0.5, 1)))
         own, tested, labels = personal_copy(shared, "new"), describe(later, features), np.unique(early.label)
-        rng, elapsed, peer_s = np.random.default_rng(0), [], retraining_s(dataset)
+        rng, elapsed, peer_s = (
+            np.random.default_rng(0),
+            [],
+            RETRAINING_STEPS * seconds_a_step(TinierHAR, dataset),
+        )
         for number in range(1, options.stages + 1):
             bout = early.select(early.label == labels[number % len(labels)])
             skipped = rng.integers(max(len(bout) - len(first_seconds(bout)), 0) + 1)

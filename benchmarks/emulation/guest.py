@@ -1,6 +1,6 @@
 """Runs model files, on the host or on Arm: python -m benchmarks.emulation.guest OUT.npz FILE...
 
-A file is treated as in `benchmarks.latency`: one thread, a batch of one, inputs already in place.
+`benchmarks.latency` loads files the same way: one thread, a batch of one, inputs already in place.
 """
 
 import os
@@ -32,7 +32,11 @@ def onnx(content):
         binding.bind_ortvalue_input(name, wrap(array))
     for name, array in outputs.items():
         binding.bind_ortvalue_output(name, wrap(array))
-    return lambda: inputs, lambda: session.run_with_iobinding(binding), lambda: list(outputs.values())
+
+    def call(_kept_alive=(inputs, outputs)):
+        session.run_with_iobinding(binding)
+
+    return lambda: inputs, call, lambda: list(outputs.values())
 
 
 def tflite(content):
@@ -45,6 +49,9 @@ def tflite(content):
         interpreter.invoke,
         lambda: [interpreter.get_tensor(port["index"]) for port in interpreter.get_output_details()],
     )
+
+
+LOADERS = {"onnx": onnx, "tflite": tflite}
 
 
 def fill(inputs, number):
@@ -64,7 +71,7 @@ def run(path):
     kind = path.suffix[1:]
     if path.with_name(MANIFEST).exists():
         Recognizer.load(path.parent, kind)  # The product's own loading, with its self-check.
-    inputs, call, outputs = {"onnx": onnx, "tflite": tflite}[kind](path.read_bytes())
+    inputs, call, outputs = LOADERS[kind](path.read_bytes())
     found = []
     for number in range(WINDOWS):
         fill(inputs(), number)

@@ -28,6 +28,8 @@ from edge_mtmvis.training.routines import fit_routines
 _POOL_WINDOWS = 30_000
 _POOL_VALUES = 32_000_000
 _COPIES = 10
+_POOL_A_STEP, _SMALLEST_POOL = 64, 3000
+"""A short training would never draw most of a larger pool."""
 _TURN_DEGREES = 10.0
 
 
@@ -35,10 +37,12 @@ def default_steps(windows: int) -> int:
     return min(max(windows // 4, 300), 2000)
 
 
-def _pool(dataset: Dataset, features: nn.Module, free_views: Collection[str]) -> Examples:
+def _pool(
+    dataset: Dataset, features: nn.Module, free_views: Collection[str], most: int = _POOL_WINDOWS
+) -> Examples:
     """Turned copies of the windows, as many as a fixed budget allows, with rare activities favoured."""
     values = features(torch.zeros(1, *dataset.signal.shape[1:])).numel()
-    size = min(_POOL_WINDOWS, _POOL_VALUES // values, _COPIES * len(dataset))
+    size = min(most, _POOL_WINDOWS, _POOL_VALUES // values, _COPIES * len(dataset))
     shares = np.sqrt(np.bincount(dataset.label))
     rows = []
     for label in shares.nonzero()[0]:
@@ -79,7 +83,7 @@ def fit(
         recipe = replace(recipe, batch=32, noise=0.02, habits=0, weight_decay=0.02)
     with reproducibly(seed), progress("Training", recipe.steps) as advance:
         network = Network(kind, dataset.layout, len(labels), len(dataset.subjects), shape)
-        pool = _pool(dataset, network.features, free_views)
+        pool = _pool(dataset, network.features, free_views, max(_POOL_A_STEP * recipe.steps, _SMALLEST_POOL))
         rescale(network, pool)
         if len(labels) > 1:
             optimise(network, pool, torch.ones(pool.size), recipe, lambda _: advance(), junk(network, pool))
