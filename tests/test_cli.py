@@ -7,6 +7,7 @@ import sys
 
 import pytest
 
+import edge_mtmvis
 from tests import motion
 from tests.conftest import ROOT, cli
 
@@ -77,6 +78,16 @@ def test_help_and_the_device_commands_import_no_torch(bundle, newcomer_data):
         command = [sys.executable, "-X", "importtime", "-m", "edge_mtmvis", *arguments]
         done = subprocess.run(command, capture_output=True, text=True, check=True)
         assert not re.search(rf"\| +{absent}$", done.stderr, re.MULTILINE)
+
+
+@pytest.mark.parametrize(("command", "absent"), [("undo", "torch"), ("export", "sklearn")])
+def test_a_quick_command_spares_the_slow_import(model, tmp_path, monkeypatch, command, absent):
+    edge_mtmvis.forget(model, "walking")
+    monkeypatch.setenv("PYTHONPROFILEIMPORTTIME", "1")
+    done = cli(command, model, *["--out", tmp_path / "bundle"] * (command == "export"))
+    assert done.returncode == 0
+    assert " pydantic\n" in done.stderr
+    assert f" {absent}\n" not in done.stderr
 
 
 def test_the_readmes_examples_run_after_the_demo(tmp_path):

@@ -69,6 +69,24 @@ def test_a_stream_in_any_chunking_gives_the_batch_answers(recognizer, folder, ch
     assert [p.label for p in live] == [p.label for p in batch]
 
 
+@given(rates=st.lists(st.sampled_from([18, 20, 45, 100]), min_size=3, max_size=3), seed=st.integers(0, 9))
+def test_sensors_at_their_own_changing_rates_give_the_batch_answers_reading_by_reading(
+    recognizer, folder, rates, seed
+):
+    rng, table = np.random.default_rng(seed), []
+    for stream, rate_hz in zip(STREAMS, rates, strict=False):
+        steps = rng.uniform(0.7, 1.3, 16 * rate_hz) / rate_hz
+        steps[len(steps) // 2 :] *= rng.choice([0.5, 1])
+        time_s = steps.cumsum()
+        values = motion.motion("walking", time_s).tolist()
+        table += [[*stream, t, *v] for t, v in zip(time_s.tolist(), values, strict=True)]
+    table.sort(key=lambda row: row[2])
+    batch = recognizer.predict(motion.write(folder / "rates.csv", table, motion.HEADER[2:-1]))
+    stream = recognizer.stream()
+    live = [p for view, sensor, t, *v in table for p in stream.push(sensor, t, v, view)] + stream.flush()
+    np.testing.assert_allclose([p.probabilities for p in live], [p.probabilities for p in batch], atol=1e-4)
+
+
 @pytest.mark.parametrize("rate_hz", [19, 47, 53, 100, 200])
 def test_the_rate_that_the_phone_really_gives_changes_no_label(recognizer, rate_hz):
     for activity in motion.TAUGHT:
@@ -159,6 +177,19 @@ def test_windows_are_bound_by_name_and_nan_in_an_absent_view_changes_nothing(rec
     np.testing.assert_array_equal(
         run({"watch/acc": watch, "phone/acc": phone * np.nan}), run({"watch/acc": watch})
     )
+
+
+def test_many_windows_get_the_answers_that_each_gets_alone(recognizer):
+    watch = np.stack([motion.motion("rowing", start + np.arange(50) / 20) for start in range(150)])
+    phone = watch[::-1].copy()
+    phone[[3, 140], 7, 1] = np.nan, 3e38
+    together = recognizer.predict_windows({"phone/acc": phone, "watch/acc": watch})
+    for row in (0, 3, 64, 140, 149):
+        alone = {"watch/acc": watch[row, None]} | ({} if row in (3, 140) else {"phone/acc": phone[row, None]})
+        np.testing.assert_allclose(together[row], recognizer.predict_windows(alone)[0], atol=1e-5)
+    for windows, cause in (({"phone/acc": phone}, "no NaN"), ({}, "must be a window")):
+        with pytest.raises(InputError, match=cause):
+            recognizer.predict_windows(windows)
 
 
 @pytest.mark.parametrize("kind", ["zeros", "table", "noise", "loud noise"])

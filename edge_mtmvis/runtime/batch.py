@@ -1,14 +1,20 @@
-"""Predicting whole recordings from files."""
+"""Predicting many windows at once: whole recordings from files, or arrays."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from edge_mtmvis.errors import InputError
 from edge_mtmvis.recordings.sources import Data
 from edge_mtmvis.runtime.classifier import Classifier
 from edge_mtmvis.runtime.labels import Prediction
-from edge_mtmvis.signals.track import Repairs
+from edge_mtmvis.signals.track import MAX_READING, Repairs, all_valid
 from edge_mtmvis.signals.units import Units
 from edge_mtmvis.signals.windows import too_short
+
+_BLOCK = 64
+"""Windows that are copied and run together. They stay in the processor's cache."""
 
 
 class Skipped:
@@ -44,3 +50,33 @@ def predict_recordings(
                 skipped.recordings.append(f"Recording {recording.name!r} of {reason}")
     if not answered:
         raise InputError(refusal)
+
+
+def predict_windows(classifier: Classifier, windows: Mapping[str, ArrayLike]) -> NDArray[np.float32]:
+    layout = classifier.manifest.layout
+    arrays = {name: np.asarray(values, np.float32) for name, values in windows.items()}
+    count = max((len(array) for array in arrays.values() if array.ndim), default=0)
+    streams, expected = {}, (count, layout.window_samples, 3)
+    for name, array in arrays.items():
+        view, _, sensor = name.rpartition("/")
+        index = layout.find((view, sensor))
+        if index is None:
+            raise InputError(f"Got {name!r}; the model takes {', '.join(map(str, layout.streams))}.")
+        if array.shape != expected:
+            raise InputError(f"{name} has the shape {array.shape}; expected {expected}.")
+        streams[index] = array.swapaxes(1, 2)
+    if not count:
+        raise InputError("There must be a window.")
+    given, parts = [index in streams for index in range(len(layout.streams))], []
+    for low in range(0, count, _BLOCK):
+        signal = np.zeros((min(_BLOCK, count - low), len(given), 3, layout.window_samples), np.float32)
+        present = np.array([given]).repeat(len(signal), 0)
+        for index, array in streams.items():
+            signal[:, index] = array[low : low + _BLOCK]
+        if not all_valid(signal.ravel()):
+            present &= (np.abs(signal) < MAX_READING).all(axis=(2, 3))
+            signal[~present] = 0
+            if not present.any(axis=1).all():
+                raise InputError("Each window needs one stream with no NaN.")
+        parts.append(classifier.run(signal, present)[0])
+    return np.concatenate(parts)

@@ -1,12 +1,13 @@
 """The recent readings of one live stream."""
 
 import math
+import struct
 from array import array
 from collections.abc import Collection, Iterable
 from operator import attrgetter
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from edge_mtmvis.errors import InputError
 from edge_mtmvis.signals.layout import Layout
@@ -14,7 +15,8 @@ from edge_mtmvis.signals.resample import MARGIN_SAMPLES, oversampling
 from edge_mtmvis.signals.track import Repairs, Track, drop_invalid, join, put_in_order
 from edge_mtmvis.signals.units import implausible, scale_of
 
-DOUBLE, SINGLE = np.dtype(np.float64), np.dtype(np.float32)
+_ONE_TIME, _ONE_VALUE = struct.Struct("d"), struct.Struct("3f")
+_DOUBLE, _SINGLE = np.dtype(np.float64), np.dtype(np.float32)
 _TIMES, _VALUES = attrgetter("times"), attrgetter("values")
 _CLOCK_RESET_US = 60e6
 _PROBE_READINGS = 8
@@ -50,25 +52,27 @@ class Buffer:
         Readings from before the horizon are too late for any window.
         """
         time_s, values, _ = joined([self])
-        whole, settled = Track(np.rint(time_s * 1e6), values.reshape(-1, 3).T), self.settled
-        self._keep(whole.take(slice(settled)), horizon_us)
-        readings = drop_invalid(whole.take(slice(settled, None)), repairs)
-        if not len(readings.time_us):
-            return math.nan
-        if self._probe is not None:
-            self._check_start(put_in_order(join([self._probe, readings]), Repairs()))
-        if (earliest_us := float(readings.time_us.min())) < horizon_us:
-            held = self.track.time_us
-            if len(held) and readings.time_us.max() < held[-1] - _CLOCK_RESET_US:
-                raise InputError(
-                    f"The clock of {self._spec} went back by over a minute. "
-                    "Call flush() to start again on the new clock."
-                )
-            late = readings.time_us < horizon_us
-            repairs.late += int(late.sum())
-            readings = readings.take(~late)
-        self._keep(put_in_order(join([self.track, readings]), repairs), horizon_us)
-        return earliest_us
+        whole = Track(np.rint(time_s * 1e6), values.reshape(-1, 3).T)
+        track, readings = whole.take(slice(self.settled)), whole.take(slice(self.settled, None))
+        try:
+            readings = drop_invalid(readings, repairs)
+            if not len(readings.time_us):
+                return math.nan
+            if self._probe is not None:
+                self._check_start(put_in_order(join([self._probe, readings]), Repairs()))
+            if (earliest_us := float(readings.time_us.min())) < horizon_us:
+                if len(track.time_us) and readings.time_us.max() < track.time_us[-1] - _CLOCK_RESET_US:
+                    raise InputError(
+                        f"The clock of {self._spec} went back by over a minute. "
+                        "Call flush() to start again on the new clock."
+                    )
+                late = readings.time_us < horizon_us
+                repairs.late += int(late.sum())
+                readings = readings.take(~late)
+            track = put_in_order(join([track, readings]), repairs)
+            return earliest_us
+        finally:  # Readings that were refused are dropped.
+            self._keep(track, horizon_us)
 
     def _check_start(self, probe: Track) -> None:
         """Refuse a wrong unit of time or of value, once there is half a window to judge by."""
@@ -108,10 +112,34 @@ class Buffer:
         self._keep(self.track.take(slice(keep, None)), horizon_us)
 
 
+def packed(time_s: ArrayLike, xyz: ArrayLike, scale: np.float32 | None) -> tuple[bytes, bytes, float, float]:
+    """One reading or many as a buffer holds them, with the first and the last time."""
+    if isinstance(time_s, float) and isinstance(xyz, (list, tuple)) and scale is None:
+        try:  # For a sensor's callback, NumPy would take three times as long.
+            return _ONE_TIME.pack(time_s), _ONE_VALUE.pack(*xyz), time_s, time_s
+        except (struct.error, OverflowError):
+            pass
+    try:
+        times, values = np.asarray(time_s, _DOUBLE), np.asarray(xyz, _SINGLE)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"Readings must be numbers: {error}") from None
+    if values.shape != times.shape + (3,) or times.ndim > 1 or not times.size:  # noqa: RUF005
+        if times.size or values.size:
+            shapes = f"{times.shape} and {values.shape}"
+            raise InputError(f"Expected time_s [N] and xyz [N, 3], or one of each; got {shapes}.")
+        return b"", b"", math.nan, math.nan
+    return (
+        times.tobytes(),
+        (values if scale is None else values * scale).tobytes(),
+        times.item(0),
+        times.item(-1),
+    )
+
+
 def joined(buffers: Collection[Buffer]) -> tuple[NDArray[np.float64], NDArray[np.float32], list[int]]:
     """A copy of the readings, end to end: seconds [N], values [3N], and how many each buffer gave."""
     times = [*map(_TIMES, buffers)]
-    values = np.frombuffer(b"".join(map(_VALUES, buffers)), SINGLE)
+    values = np.frombuffer(b"".join(map(_VALUES, buffers)), _SINGLE)
     return np.frombuffer(b"".join(times)), values, [*map(len, times)]
 
 

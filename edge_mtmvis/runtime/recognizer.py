@@ -13,12 +13,11 @@ from edge_mtmvis.bundle.manifest import Format, Manifest
 from edge_mtmvis.bundle.storage import Bundle
 from edge_mtmvis.errors import BundleError, InputError
 from edge_mtmvis.recordings.sources import Data
-from edge_mtmvis.runtime.batch import Skipped, predict_recordings
+from edge_mtmvis.runtime.batch import Skipped, predict_recordings, predict_windows
 from edge_mtmvis.runtime.classifier import Classifier
 from edge_mtmvis.runtime.labels import Prediction
 from edge_mtmvis.runtime.stream import DEFAULT_WAIT_S, Stream
 from edge_mtmvis.runtime.teaching import Lessons, TeachReport, accuracy, read_lesson
-from edge_mtmvis.signals.track import MAX_READING
 from edge_mtmvis.signals.units import Units
 
 
@@ -124,20 +123,4 @@ class Recognizer:
         Each key is `view/sensor`, or just the sensor if the model has one view, and each value is
         [N, samples, 3]. A stream is absent if it is left out, and from any window where it has a NaN.
         """
-        layout = self.manifest.layout
-        arrays = {name: np.asarray(values, np.float32) for name, values in windows.items()}
-        count = max((len(array) for array in arrays.values() if array.ndim), default=0)
-        signal = np.zeros((count, len(layout.streams), 3, layout.window_samples), np.float32)
-        present = np.zeros(signal.shape[:2], bool)
-        for name, array in arrays.items():
-            view, _, sensor = name.rpartition("/")
-            index = layout.find((view, sensor))
-            if index is None:
-                raise InputError(f"Got {name!r}; the model takes {', '.join(map(str, layout.streams))}.")
-            if array.shape != (expected := (count, layout.window_samples, 3)):
-                raise InputError(f"{name} has the shape {array.shape}; expected {expected}.")
-            valid = present[:, index] = (np.abs(array) < MAX_READING).all(axis=(1, 2))
-            signal[valid, index] = array[valid].transpose(0, 2, 1)
-        if not count or not present.any(axis=1).all():
-            raise InputError("There must be a window, and each needs one stream with no NaN.")
-        return self.classifier.run(signal, present)[0]
+        return predict_windows(self.classifier, windows)

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from edge_mtmvis.errors import InputError
 from edge_mtmvis.recordings.columns import plain_name, sensor_name
-from edge_mtmvis.runtime.buffer import DOUBLE, SINGLE, Buffer, accept, joined
+from edge_mtmvis.runtime.buffer import Buffer, accept, joined, packed
 from edge_mtmvis.runtime.classifier import Classifier
 from edge_mtmvis.runtime.labels import Prediction
 from edge_mtmvis.signals.layout import UNNAMED_VIEW, Layout
@@ -113,23 +113,14 @@ class Stream:
         buffer = self._named.get((view, sensor))
         if buffer is None:
             buffer = self._named[view, sensor] = self._buffer(view, sensor)
-        try:
-            times, values = np.asarray(time_s, DOUBLE), np.asarray(xyz, SINGLE)
-        except (TypeError, ValueError) as error:
-            raise InputError(f"Readings must be numbers: {error}") from None
-        if values.shape != times.shape + (3,) or times.ndim > 1 or not times.size:  # noqa: RUF005
-            if times.size or values.size:
-                shapes = f"{times.shape} and {values.shape}"
-                raise InputError(f"Expected time_s [N] and xyz [N, 3], or one of each; got {shapes}.")
+        times, values, first_s, last_s = packed(time_s, xyz, buffer.scale)
+        if not times:
             return []
-        if buffer.scale is not None:
-            values = values * buffer.scale
-        first_s, last_s = times.item(0), times.item(-1)
         follows = buffer.last_s < first_s <= last_s < math.inf
         if not follows:
             buffer.settle(self._horizon_us, self._repairs)
-        buffer.times.frombytes(times.tobytes())
-        buffer.values.frombytes(values.tobytes())
+        buffer.times.frombytes(times)
+        buffer.values.frombytes(values)
         if not follows:
             return self._advance(buffer.settle(self._horizon_us, self._repairs))
         buffer.last_s = last_s

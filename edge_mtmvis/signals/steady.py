@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from edge_mtmvis.signals.layout import Layout
 from edge_mtmvis.signals.resample import MARGIN_SAMPLES, fine_grid, low_pass, oversampling_of
-from edge_mtmvis.signals.track import MAX_READING
+from edge_mtmvis.signals.track import all_valid
 
 _APART_US = 2.0**36
 """Between one stream's clock and the next one's: 19 hours, which float64 holds to a nanosecond."""
@@ -93,7 +93,7 @@ class SteadyCutter:
         longest = self._gap_us if self._gaps_us is None else self._gaps_us.repeat(lengths)[1:]
         if 0 in (steps > _ZERO).tobytes() or (steps > longest).tobytes().count(1) != self._count - 1:
             return None
-        if not (values.dot(values) < MAX_READING**2 or np.abs(values).max() < MAX_READING):
+        if not all_valid(values):
             return None
         early, first, stop, kept = time_us.searchsorted(self._marks).tolist()
         bounds = [0, *accumulate(lengths)]

@@ -66,6 +66,11 @@ def join(tracks: list[Track]) -> Track:
     )
 
 
+def all_valid(values: NDArray[np.float32]) -> bool:
+    """Whether values [N] are all finite and under `MAX_READING`. A dot product usually tells, and sooner."""
+    return bool(np.vdot(values, values) < MAX_READING**2 or np.abs(values).max() < MAX_READING)
+
+
 def drop_invalid(track: Track, repairs: Repairs) -> Track:
     if np.abs(track.xyz).max(initial=0) < MAX_READING and np.isfinite(track.time_us).all():
         return track

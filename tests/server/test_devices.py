@@ -35,8 +35,12 @@ def brushing(tmp_path):
 
 def test_the_commands(service, own, brushing, monkeypatch):
     def run(*arguments):
-        done = cli(*arguments, "--json")
+        with monkeypatch.context() as traced:
+            traced.setenv("PYTHONPROFILEIMPORTTIME", "1")
+            done = cli(*arguments, "--json")
         assert done.returncode == 0, done.stderr
+        assert " numpy\n" in done.stderr
+        assert " torch\n" not in done.stderr
         return json.loads(done.stdout)
 
     device = run("devices", "add", "typist", "--database", service.database)
