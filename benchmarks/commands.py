@@ -79,7 +79,7 @@ def on_files(activity):
     yield "export", command("export", "model", "--out", "bundle") | call(api.export, "model2", "bundle2")
     checked = command("export", "model", "--out", "int8", "--precision", "int8", "--data", "all.csv")
     yield "export --data", checked | call(api.export, "model2", "int8", precision="int8", data="all.csv")
-    yield "predict, one person", command("predict", "bundle", "one.csv") | call(predict, "one.csv")
+    yield "predict one.csv", command("predict", "bundle", "one.csv") | call(predict, "one.csv")
     yield "predict", command("predict", "bundle", "all.csv") | call(predict, "all.csv")
     other = command("predict", "bundle", "all.csv", "--engine", "onnx")
     yield "predict --engine onnx", other | call(predict, "all.csv", "onnx")
@@ -93,7 +93,7 @@ def on_files(activity):
 
 def on_a_server():
     service = Service("model", DATABASE)
-    yield "serve, until it answers", {"command_s": call(service.start)["call_s"]}
+    yield "serve", {"command_s": call(service.start)["call_s"]}
     try:
         yield "devices add", command("devices", "add", "a") | call(api.add_device, "b")
         yield "devices list", command("devices", "list") | call(api.list_devices)

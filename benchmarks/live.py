@@ -76,6 +76,9 @@ def an_hour(name, dataset):
     trees = forest.forest(0).fit(forest.features(training), training.label)
     hour = test.select(slice(round(3600e6 / dataset.layout.hop_us)))
     hour = replace(hour, recording=0 * hour.recording, index=np.arange(len(hour)))
+    blocks = [batch.windows() for batch in hour.batches(64)]
+    by_stream = np.concatenate(blocks).transpose(1, 0, 3, 2).copy()
+    by_name = {f"{s.view}/{s.sensor}": x for s, x in zip(hour.layout.streams, by_stream, strict=True)}
     with tempfile.TemporaryDirectory() as folder:
         data = write_table(hour, Path(folder, "hour.parquet"))
         report(
@@ -85,10 +88,8 @@ def an_hour(name, dataset):
             forest_file_ms=best_ms(
                 lambda: trees.predict(forest.features(cut_recordings(read_all(data), hour.layout)))
             ),
-            windows_ms=best_ms(
-                lambda: [recognizer.classifier.run(b.windows(), b.present) for b in hour.batches()]
-            ),
-            forest_windows_ms=best_ms(lambda: trees.predict(forest.features(hour))),
+            windows_ms=best_ms(lambda: recognizer.predict_windows(by_name)),
+            forest_windows_ms=best_ms(lambda: trees.predict(np.vstack([*map(forest.of_windows, blocks)]))),
         )
 
 

@@ -8,7 +8,7 @@ SETS = ("dsads", "wisdm", "classyglass", "realworld", "ucihar")
 SHAPES = ("2x125", "7x125", "15x62")
 NAMES = {
     "compact": "**`compact`**",
-    "compact, 300 steps": "`compact --steps 300`",
+    "descriptors": "Its descriptors alone",
     "aroma": "`aroma`",
     "fcm-pnn": "`fcm-pnn`",
     "paper": "`paper`",
@@ -106,6 +106,7 @@ def headline():
         for model, timed, engine in (
             ("compact", "compact", "tflite"),
             ("tinierhar", "tinierhar", "tflite"),
+            ("tinyhar", "tinyhar", "tflite"),
             ("random forest", "forest", "onnx"),
         )
     )
@@ -115,30 +116,50 @@ def headline():
 
 
 def new_people():
-    models = (
-        "compact",
-        "compact, 300 steps",
-        "fcm-pnn",
-        "random forest",
-        "tinierhar",
-        "tinyhar",
-        "deepconvlstm",
-    )
+    models = "compact", "fcm-pnn", "random forest", "tinierhar", "tinyhar", "deepconvlstm"
     return grid(f1_rows(), "model", "set", "macro_f1", models, SETS)
 
 
 def training_time():
-    def time_to_f1(row):
-        return f"{row.get('peak_seconds', row['seconds']):.0f} s to {row.get('peak_f1', row['macro_f1']):.1f}"
-
-    return grid(
-        rows("peer_accuracy"),
-        "model",
-        "set",
-        time_to_f1,
-        ("compact, 300 steps", "tinierhar", "tinyhar"),
-        SETS,
+    raced = rows("peer_accuracy", "compact_steps")
+    return by_set(
+        [{**r, "ratio": f"**{r['compact_seconds'] / r['peak_seconds']:.3f}**"} for r in raced],
+        peak_f1="TinierHAR's best F1",
+        peak_seconds="Its seconds",
+        compact_steps="`--steps` with which `compact` passes it",
+        compact_f1="Its F1",
+        compact_seconds="Its seconds",
+        ratio="`compact` / TinierHAR",
     )
+
+
+def an_hour():
+    def ratios(r):
+        return {key: r[f"forest_{key}_ms"] / r[f"{key}_ms"] for key in ("file", "windows")}
+
+    return listing(
+        [r | ratios(r) for r in rows("live", "set")],
+        set="",
+        file_ms="`predict`",
+        forest_file_ms="Forest",
+        file="Times as fast",
+        windows_ms="`predict_windows`",
+        forest_windows_ms="Forest",
+        windows="Times as fast",
+    )
+
+
+def commands():
+    def line(small, large):
+        seconds = (row.get(field) for field in ("command_s", "call_s") for row in (small, large))
+        return [
+            f"`{small['command']}`",
+            *(None if s is None else f"{s:.2f}" for s in seconds),
+            large.get("peak_mb"),
+        ]
+
+    header = "", "Command, small", "Command, large", "Call, small", "Call, large", "Peak MB, large"
+    return table(header, map(line, rows("commands", size="small"), rows("commands", size="large")))
 
 
 def precisions():
@@ -205,7 +226,7 @@ BASELINES = (
     "compact-dmtmv",
     "compact-asm2tv",
 )
-TIMED = "compact", "fcm-pnn", "aroma", "tinierhar", "tinyhar", "deepconvlstm", "forest"
+TIMED = "compact", "descriptors", "fcm-pnn", "aroma", "tinierhar", "tinyhar", "deepconvlstm", "forest"
 TABLES = {
     "headline": headline,
     "new people": new_people,
@@ -223,14 +244,7 @@ TABLES = {
         goal_us="2 × engine + 50",
         twice_as_dense_us="Stream at twice the rate",
     ),
-    "an hour": lambda: listing(
-        rows("live", "set"),
-        set="",
-        file_ms="`predict`",
-        forest_file_ms="Forest",
-        windows_ms="`compact`, windows at hand",
-        forest_windows_ms="Forest, windows at hand",
-    ),
+    "an hour": an_hour,
     "reading": lambda: listing(
         rows("reading"),
         form="",
@@ -251,7 +265,7 @@ TABLES = {
         readings_to_label_us="Readings to label",
         ratio="Ratio",
     ),
-    "footprint": lambda: listing(rows("footprint"), command="", seconds="Seconds", peak_mb="Peak MB"),
+    "commands": commands,
     "stream": lambda: stream("default", "all-at-once", "replay", *BASELINES),
     "ablations": lambda: stream(
         "mtis", "mtmvs", "mvis", "experts-3", "experts-8", sets=("classyglass", "realworld")

@@ -27,7 +27,7 @@ def of_windows(windows):
 
 
 def features(dataset):
-    return np.concatenate([of_windows(batch.windows()) for batch in dataset.batches()])
+    return np.concatenate([of_windows(batch.windows()) for batch in dataset.batches(64)])
 
 
 def forest(seed):
