@@ -13,6 +13,20 @@ from tests import motion
 from tests.conftest import ROOT, cli
 
 OLDEST = ["tflite-runtime==2.14.0", "onnxruntime==1.17.3", "numpy<2", "duckdb", "pydantic", "typer"]
+RESIZED = """
+import json, numpy
+from tflite_runtime.interpreter import Interpreter
+engine, answers = Interpreter("bundle/model.tflite"), []
+for batch in (1, 3):
+    for port in engine.get_input_details():
+        engine.resize_tensor_input(port["index"], [batch, *port["shape"][1:]])
+    engine.allocate_tensors()
+    for port in engine.get_input_details():
+        engine.set_tensor(port["index"], numpy.ones(port["shape"], "float32"))
+    engine.invoke()
+    answers.append(engine.get_tensor(engine.get_output_details()[0]["index"])[-1].tolist())
+print(json.dumps([*answers, [operator["op_name"] for operator in engine._get_ops_details()]]))
+"""
 
 
 def uv(*arguments):
@@ -70,3 +84,9 @@ def test_every_file_runs_on_the_oldest_runtimes(wheel, trained_model, training_d
             assert done.returncode == 0, done.stderr
             found = [float(row["confidence"]) for row in csv.DictReader(done.stdout.splitlines())]
             assert found == pytest.approx(expected, abs=1e-4)
+        if model == trained_model:
+            before, after, operators = json.loads(
+                subprocess.check_output([python, "-c", RESIZED], cwd=tmp_path)
+            )
+            assert after == pytest.approx(before, abs=1e-5)
+            assert precision != "fp32" or "DELEGATE" in operators, "XNNPACK runs no part of the graph"

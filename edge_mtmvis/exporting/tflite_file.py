@@ -36,11 +36,14 @@ class TfliteFile:
     def shape(self, tensor: int) -> list[int]:
         return list(self._tensors[tensor].shapeSignature or self._tensors[tensor].shape)
 
-    def tensor(self, shape: Sequence[int], fixed: Sequence[int] | None = None) -> int:
-        """`fixed` is the shape for a batch of one, if it is not `shape` with 1 for `BATCH`."""
+    def each(self, tensor: int) -> int:
+        return int(self._tensors[tensor].shape[0])
+
+    def tensor(self, shape: Sequence[int], each: int = 1) -> int:
+        """`each` is the size of the `BATCH` axis for one window."""
         self._tensors.append(
             schema.TensorT(
-                shape=list(fixed or [1 if size == BATCH else size for size in shape]),
+                shape=[each if size == BATCH else size for size in shape],
                 shapeSignature=list(shape) if BATCH in shape else None,
             )
         )

@@ -1,5 +1,6 @@
 """An ONNX graph to TFLite, operator by operator."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -31,17 +32,17 @@ class _Lowering:
         self.file = TfliteFile()
         self.constants = {t.name: numpy_helper.to_array(t) for t in model.graph.initializer}
         self.makers = {name: node for node in model.graph.node for name in node.output}
-        self._stored = stored
+        self.stored = stored
         self._one, self._two = _shapes(model, 1), _shapes(model, 2)
         self.lowered = {port.name: self.new(port.name) for port in model.graph.input}
 
     def new(self, like: str) -> int:
         """A new tensor with the shape of an ONNX value."""
         one, two = self._one[like], self._two[like]
-        return self.file.tensor([a if a == b else BATCH for a, b in zip(one, two, strict=True)], one)
+        return self.file.tensor([a if a == b else BATCH for a, b in zip(one, two, strict=True)], one[0])
 
     def weight(self, name: str) -> Stored:
-        return self._stored.get(name) or Stored(self.constants[name])
+        return self.stored.get(name) or Stored(self.constants[name])
 
     def get(self, name: str) -> int:
         if name not in self.lowered:
@@ -63,16 +64,17 @@ class _Lowering:
     def number(self, value: float) -> int:
         return self.file.constant(np.asarray(value, np.float32))
 
-    def reshape(self, x: int, shape: Sequence[int]) -> int:
-        return self.file.operator("RESHAPE", [x, self.file.integers(shape)], self.file.tensor(shape))
+    def reshape(self, x: int, shape: Sequence[int], each: int = 1) -> int:
+        return self.file.operator("RESHAPE", [x, self.file.integers(shape)], self.file.tensor(shape, each))
 
     def reduce(self, name: str, x: int, axes: Sequence[int], keep: bool = True) -> int:
         shape = self.file.shape(x)
         axes = sorted(axis % len(shape) for axis in axes)
         for axis in reversed(axes):
             shape[axis : axis + 1] = [1] * keep
+        output = self.file.tensor(shape, self.file.each(x))
         options = schema.ReducerOptionsT(keepDims=bool(keep))
-        return self.file.operator(name, [x, self.file.integers(axes)], self.file.tensor(shape), options)
+        return self.file.operator(name, [x, self.file.integers(axes)], output, options)
 
 
 _OPTIONS = {
@@ -126,21 +128,43 @@ def _matmul(low: _Lowering, node: Node) -> int:
     if (maker := low.makers.get(right)) and maker.op_type == "Transpose":
         *leading, rows, columns = maker.attribute[0].ints
         if [*leading, columns, rows] == list(range(len(leading) + 2)):
-            return _row_by_row(low, low.get(left), low.get(maker.input[0]))
+            return _row_by_row(low, *_operands(low, left, maker.input[0]))
     return low.emit("BATCH_MATMUL", [left, right], node.output[0], schema.BatchMatMulOptionsT())
+
+
+def _operands(low: _Lowering, left: str, right: str) -> list[int]:
+    """`x[..., lag:]` and `x[..., :-lag]` become x padded at either end, which gives the same products.
+
+    A slice of a resizable tensor makes TFLite up to 2.16 run the whole graph without XNNPACK, three times
+    slower. A file with narrow weights keeps it: with XNNPACK, 2.14 loses widened weights at a later resize.
+    """
+    cuts = [cut for name in (left, right) if (cut := low.makers.get(name)) and cut.op_type == "Slice"]
+    match [(cut.input[0], *(low.constants[name].tolist() for name in cut.input[1:])) for cut in cuts]:
+        case [(x, [lag], _, [-1]), (same, [0], [stop], [-1])] if (same, stop) == (x, -lag) and not low.stored:
+            *leading, length = low.file.shape(low.get(x))
+            ends = ([[0, 0]] * len(leading) + [last] for last in ([0, lag], [lag, 0]))
+            return [
+                low.file.operator(
+                    "PAD", [low.get(x), low.file.integers(end)], low.file.tensor([*leading, length + lag])
+                )
+                for end in ends
+            ]
+    return [low.get(left), low.get(right)]
 
 
 def _row_by_row(low: _Lowering, left: int, right: int) -> int:
     """`left @ right.mT` for a few rows. XNNPACK would pad `right` to 16 rows, and repack it at each call."""
     *leading, columns, length = low.file.shape(right)
     rows = low.file.shape(left)[-2]
-    if rows > 1:
-        left = low.reshape(left, [*leading, rows, 1, length])
-        right = low.reshape(right, [*leading, 1, columns, length])
-    products = low.file.tensor([*leading, *[rows] * (rows > 1), columns, length])
-    low.file.operator("MUL", [left, right], products, schema.MulOptionsT())
-    sums = low.reduce("SUM", products, [-1], keep=False)
-    return sums if rows > 1 else low.reshape(sums, [*leading, 1, columns])
+    if rows == 1:
+        products = low.emit("MUL", [left, right], right)
+    else:  # TFLite 2.14 aborts on a product with five axes, so the leading ones become one.
+        merged = -math.prod(leading)
+        left = low.reshape(left, [BATCH, rows, 1, length], merged)
+        right = low.reshape(right, [BATCH, 1, columns, length], merged)
+        products = low.file.tensor([BATCH, rows, columns, length], merged)
+        low.file.operator("MUL", [left, right], products, schema.MulOptionsT())
+    return low.reshape(low.reduce("SUM", products, [-1], keep=False), [*leading, rows, columns])
 
 
 def _slice(low: _Lowering, node: Node) -> int:
