@@ -137,6 +137,20 @@ def test_faults_within_a_steady_stream_are_repaired_as_in_a_file(recognizer, fol
     np.testing.assert_allclose([p.probabilities for p in live], [p.probabilities for p in batch], atol=1e-4)
 
 
+@pytest.mark.parametrize("settle", [lambda s: s.repairs, lambda s: s.push("acc", np.nan, [0, 0, 0])])
+def test_a_straggler_within_a_chunk_counts_in_the_next_window(recognizer, settle):
+    time_s, xyz = readings_of("walking", seconds=10, jitter=0.3)[STREAMS[2]]
+    answers = []
+    for act in (settle, id):
+        stream = recognizer.stream(["watch"])
+        for row in range(127):
+            stream.push("acc", time_s[row], xyz[row])
+        stream.push("acc", [time_s[127], time_s[0] + 110 / 20, time_s[128]], [xyz[127], [40, 0, 0], xyz[128]])
+        act(stream)
+        answers.append(stream.push("acc", time_s[129:155], xyz[129:155])[0].probabilities)
+    np.testing.assert_allclose(*answers, atol=1e-6)
+
+
 def test_a_stream_keeps_constant_memory_while_a_view_is_silent(recognizer):
     stream, xyz, used = recognizer.stream(), motion.motion("walking", np.arange(200) / 20), []
     tracemalloc.start()

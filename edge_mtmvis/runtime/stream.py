@@ -89,6 +89,7 @@ class Stream:
         return self._repairs
 
     def _settle(self) -> None:
+        self._factors = None  # Sorting may put a reading among those of the last window.
         for buffer in self._buffers.values():
             buffer.settle(self._horizon_us, self._repairs)
 
@@ -118,6 +119,7 @@ class Stream:
             return []
         follows = buffer.last_s < first_s <= last_s < math.inf
         if not follows:
+            self._factors = None
             buffer.settle(self._horizon_us, self._repairs)
         buffer.times.frombytes(times)
         buffer.values.frombytes(values)
