@@ -64,11 +64,15 @@ def bare_call(engine, content):
     return call
 
 
-class DescriptorsAlone(Descriptors):
+class DescriptorsAlone(torch.nn.Module):
     """The part of `compact` that no change to its learned layers can make faster."""
 
+    def __init__(self, layout):
+        super().__init__()
+        self.features = Descriptors(layout)
+
     def forward(self, windows):
-        return {"descriptors": super().forward(windows)}
+        return {"descriptors": self.features(windows)}
 
     def files(self, window):
         graph = to_onnx(self, {"windows": torch.from_numpy(window)})
