@@ -11,6 +11,7 @@ ROOT = Path(__file__).parent.parent
 PAGES = ROOT / "README.md", ROOT / "docs/benchmarks.md"
 _TABLE = re.compile(r"(<!-- table: (.*?) -->\n).*?(<!-- end -->)", re.DOTALL)
 _SHAPE_OF = {"ucihar": "2x125", "classyglass": "2x125", "dsads": "15x62"}
+_LABEL_AT = {"tinierhar": ((-6, -3), "right"), "tinyhar": ((6, -3), "left")}
 _TIMED_AS = {"random forest": ("forest", "onnx")}
 
 
@@ -32,8 +33,9 @@ def plot(path):
                 point, ours = (timed, mean(row["macro_f1"])), row["model"] in ("compact", "fcm-pnn")
                 axes.plot(*point, "o", color="#c2410c" if ours else "#475569")
                 label = NAMES[row["model"]].strip("*`").partition(" with")[0]
-                axes.annotate(label, point, (0, 6), textcoords="offset points", ha="center", fontsize=8)
-        axes.set(title=name, xscale="log", xlabel="µs for a window", xlim=(4, 4000))
+                offset, side = _LABEL_AT.get(row["model"], ((0, 6), "center"))
+                axes.annotate(label, point, offset, textcoords="offset points", ha=side, fontsize=8)
+        axes.set(title=name, xscale="log", xlabel="µs for a window", xlim=(3, 30000))
         axes.margins(y=0.18)
         axes.spines[["top", "right"]].set_visible(False)
     figure.supylabel("Macro-F1 on new people", fontsize=10)

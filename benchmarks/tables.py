@@ -125,10 +125,10 @@ def training_time():
     return by_set(
         [{**r, "ratio": f"**{r['compact_seconds'] / r['peak_seconds']:.3f}**"} for r in raced],
         peak_f1="TinierHAR's best F1",
-        peak_seconds="Its seconds",
+        peak_seconds="TinierHAR's seconds",
         compact_steps="`--steps` with which `compact` passes it",
-        compact_f1="Its F1",
-        compact_seconds="Its seconds",
+        compact_f1="`compact`'s F1",
+        compact_seconds="`compact`'s seconds",
         ratio="`compact` / TinierHAR",
     )
 
