@@ -308,3 +308,19 @@ def test_archives_stay_in_their_folder_and_within_the_limits(tmp_path, monkeypat
     for name in ("4.zip", "a.tar.gz"):
         with pytest.raises(InputError, match="unpacks to more than"):
             archives.Unpacker(tmp_path / f"over {name}", lambda _: True).files(tmp_path / name)
+
+
+def test_a_parquet_file_whose_first_sensor_starts_late_is_read_after_a_damaged_one(tmp_path):
+    path, damaged = tmp_path / "late.parquet", tmp_path / "damaged.parquet"
+    gyro = ", ".join(f"if(i < 600, NULL, 0.1) AS gyro_{axis}" for axis in "xyz")
+    duckdb.sql(f"SELECT {gyro}, 0.0 AS acc_x, 0.0 AS acc_y, 9.8 AS acc_z FROM range(900) t(i)").write_parquet(
+        str(path)
+    )
+    damaged.write_bytes(b"PAR1" + bytes(200) + path.read_bytes()[204:])
+    with pytest.raises(InputError, match=r"damaged\.parquet"):
+        list(read_recordings(Files(damaged, rate_hz=50)))
+    (recording,) = read_recordings(Files(path, rate_hz=50))
+    assert {sensor: len(t.time_us) for (_, sensor), t in recording.tracks.items()} == {
+        "acc": 900,
+        "gyro": 300,
+    }

@@ -39,6 +39,7 @@ def blame(name: object) -> Iterator[None]:
     except (InputError, OSError, csv.Error) as error:
         raise InputError(f"{name}: {error}") from None
     except duckdb.Error as error:
+        _engine.cache_clear()  # After an internal error, DuckDB refuses every further query.
         reason = re.split(r"\n\n|\nPossible", str(error))[0].split("Error: ", 1)[-1]
         raise InputError(f"{name}: {' '.join(reason.split())[:400]}") from None
 

@@ -163,8 +163,8 @@ def _open_parquet(database: Database, path: Path, files: Files) -> Table:
     ((count,),) = database.connection.execute(f"SELECT count(*) FROM {scan})").fetchall()
     step = max(_BLOCK_VALUES // (3 * len(columns.channels)), 1 << 15)
     rows = f"{scan}, file_row_number=true) AS cells({', '.join(f'c{i}' for i in range(len(header)))}, n)"
-    judged = {*(i for i, _ in columns.clocks), columns.date, columns.channels[0].columns[0]}
-    spelled = ", ".join(f"coalesce(c{i}::VARCHAR, '')" if i in judged else "''" for i in range(len(header)))
+    judged = {*(i for i, _ in columns.clocks), columns.date}  # Other cells need no spelling.
+    spelled = ", ".join(f"coalesce(c{i}::VARCHAR, '')" if i in judged else "'?'" for i in range(len(header)))
     head = database.connection.execute(f"SELECT {spelled} FROM {rows} LIMIT {SAMPLE_ROWS}")
     sample = [list(row) for row in head.fetchall()]
     blocks = [Block(f"(FROM {rows} WHERE n >= {low} AND n < {low + step})") for low in range(0, count, step)]
