@@ -16,12 +16,14 @@ _VERSIONS = {"FULLY_CONNECTED": 5, "DEQUANTIZE": 5}
 """Where version 1 is too old: kept dimensions, and per-channel scales. TFLite 2.14 has both."""
 
 
-class _AlignedBuffer(schema.BufferT):  # type: ignore[misc]
+class _AlignedBuffer(schema.BufferT):
     """Engines read weights in place with vector instructions, which need 16-byte alignment."""
+
+    data: Any
 
     def Pack(self, builder: flatbuffers.Builder) -> Any:  # noqa: N802
         builder.Prep(16, len(self.data))
-        return super().Pack(builder)
+        return schema.BufferT.Pack(self, builder)
 
 
 class TfliteFile:
@@ -53,7 +55,8 @@ class TfliteFile:
         index = self.tensor(values.shape)
         self._tensors[index].type = getattr(schema.TensorType, _TYPES[values.dtype.name])
         self._tensors[index].buffer = len(self._buffers)
-        self._buffers.append(_AlignedBuffer(np.frombuffer(values.tobytes(), np.uint8)))
+        data = np.frombuffer(values.tobytes(), np.uint8)
+        self._buffers.append(_AlignedBuffer(data))  # type: ignore[no-untyped-call]
         return index
 
     def integers(self, values: Any) -> int:
