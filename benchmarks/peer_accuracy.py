@@ -10,27 +10,35 @@ import numpy as np
 from sklearn.metrics import f1_score
 
 from benchmarks.common import LEARNING_SETS, data_sets, parser, report
-from benchmarks.peers.convert import PEERS
+from benchmarks.peers.deepconvlstm import MixedPrecisionDeepConvLSTM
+from benchmarks.peers.tinierhar import TinierHAR
+from benchmarks.peers.tinyhar import TinyHAR
 from benchmarks.peers.training import STEPS_A_CHECK, Curve, seconds_a_step, train_peer
 from edge_mtmvis.evaluation.new_people import folds, general_probabilities
 from edge_mtmvis.training.fit import fit
 
 SCHEDULES = 25, 50, 100, 200, 400, 800, 1600
+TRAINED = {
+    "tinierhar": (TinierHAR, 3e-3),
+    "tinyhar": (TinyHAR, 3e-3),
+    "deepconvlstm": (MixedPrecisionDeepConvLSTM, 1e-3),
+}
+"""Each peer's network and learning rate."""
 
 
-def curves(options, name, dataset, peer, seed):
-    for fold, (training, test) in enumerate(folds(dataset)):
-        path = options.cache and options.cache / f"{name}-fold{fold}-{peer}-seed{seed}.npz"
-        if path and path.exists():
-            yield Curve(*map(np.load(path).get, Curve._fields)), test.label
-            continue
-        parts = (training.select(training.part(*share)) for share in ((0, 0.9), (0.9, 1)))
-        pairs = [(part.windows(), part.label) for part in parts]
-        curve = train_peer(PEERS[peer], *pairs, test.windows(), len(dataset.labels), seed)
-        if path:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            np.savez(path, **curve._asdict())
-        yield curve, test.label
+def curve_of(options, name, training, test, peer, seed):
+    """One fold's curve, or its earlier result. `name` says which set and fold."""
+    path = options.cache and options.cache / f"{name}-{peer}-seed{seed}.npz"
+    if path and path.exists():
+        return Curve(*map(np.load(path).get, Curve._fields))
+    parts = (training.select(training.part(*share)) for share in ((0, 0.9), (0.9, 1)))
+    pairs = [(part.windows(), part.label) for part in parts]
+    build, learning_rate = TRAINED[peer]
+    curve = train_peer(build, *pairs, test.windows(), len(test.labels), seed, learning_rate)
+    if path:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        np.savez(path, **curve._asdict())
+    return curve
 
 
 def at(found, checks):
@@ -61,11 +69,14 @@ def race(dataset, seed, goal):
 
 def main():
     options = parser(__doc__, [*LEARNING_SETS, "ucihar"], seeds=1)
-    options.add_argument("--peers", nargs="+", choices=PEERS, default=PEERS)
+    options.add_argument("--peers", nargs="+", choices=TRAINED, default=TRAINED)
     options = options.parse_args()
     for name, dataset in data_sets(options):
         for peer, seed in product(options.peers, range(options.seeds)):
-            found = list(curves(options, name, dataset, peer, seed))
+            found = [
+                (curve_of(options, f"{name}-fold{fold}", training, test, peer, seed), test.label)
+                for fold, (training, test) in enumerate(folds(dataset))
+            ]
             f1, steps = at(found, [curve.validation.argmax() for curve, _ in found])
             # In the peer's favour: the moment at which it happened to do best on the test people.
             lengths = np.array([len(curve.answers) for curve, _ in found])
@@ -73,7 +84,7 @@ def main():
             peak_f1, peak_steps = max(peaks, key=lambda peak: peak[0])
             row = {"macro_f1": f1, "steps": steps, "peak_f1": peak_f1, "peak_steps": peak_steps}
             if peer == "tinierhar":
-                row["peak_seconds"] = round(peak_steps * seconds_a_step(PEERS[peer], dataset), 1)
+                row["peak_seconds"] = round(peak_steps * seconds_a_step(TinierHAR, dataset), 1)
                 row |= race(dataset, seed, peak_f1)
             report(set=name, model=peer, seed=seed, **row)
 

@@ -58,9 +58,7 @@ def seconds_a_step(build, dataset):
     return min(elapsed)
 
 
-def train_peer(
-    build, training, validation, test, classes, seed, learning_rate=3e-3, steps_a_check=STEPS_A_CHECK
-):
+def train_peer(build, training, validation, test, classes, seed, learning_rate, steps_a_check=STEPS_A_CHECK):
     """`training` and `validation` are pairs of windows and labels; `test` is windows, and steers nothing."""
     windows, labels = map(torch.as_tensor, training)
     mean, spread = windows.mean((0, 3), keepdim=True), windows.std((0, 3), keepdim=True) + 1e-6
