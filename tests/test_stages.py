@@ -2,6 +2,7 @@ import json
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from multiprocessing import get_context
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,7 +10,6 @@ import pytest
 import edge_mtmvis
 from edge_mtmvis import InputError, Recognizer, StageRefusedError
 from edge_mtmvis.recordings.dataset import load_dataset
-from edge_mtmvis.training import model as model_folder
 from edge_mtmvis.training.encoding import decode, encode
 from edge_mtmvis.training.lesson import Stage
 from edge_mtmvis.training.model import Model
@@ -153,14 +153,14 @@ def test_forgetting_for_everybody_keeps_the_other_activities(model, stage, accur
 
 @pytest.mark.parametrize("failing", ["learner-", "model.json"])
 def test_an_interrupted_update_leaves_the_old_model_whole(model, stage, monkeypatch, failing):
-    before, real = encode(Model(model).shared), model_folder.write_atomically
+    before, real = encode(Model(model).shared), Path.replace
 
-    def crashing(path, content):
+    def crashing(draft, path):
         if path.name.startswith(failing):
             raise KeyboardInterrupt
-        real(path, content)
+        return real(draft, path)
 
-    monkeypatch.setattr(model_folder, "write_atomically", crashing)
+    monkeypatch.setattr(Path, "replace", crashing)
     with pytest.raises(KeyboardInterrupt):
         edge_mtmvis.update(model, stage(["brushing"]), shared=True)
     assert encode(Model(model).shared) == before
