@@ -284,6 +284,14 @@ def test_a_cut_off_last_row_is_left_out_and_named(tmp_path, caplog, end):
     assert "data.csv: the last row is cut off" in caplog.text
 
 
+def test_a_sensor_with_an_empty_axis_is_left_out_and_named(tmp_path, caplog):
+    read(tmp_path, text(gyro=[["", "", ""]] * 80 + [[0.1, 0.2, ""]] * 40 + GYRO[120:].tolist()))
+    assert "left out" not in caplog.text
+    (recording,) = read(tmp_path, text(gyro=[[x, y, ""] for x, y, _ in GYRO]))
+    assert list(recording.tracks) == [("", "acc")]
+    assert "data.csv: gyro was left out" in caplog.text
+
+
 def test_archives_stay_in_their_folder_and_within_the_limits(tmp_path, monkeypatch):
     with tarfile.open(tmp_path / "a.tar.gz", "w:gz") as archive:
         link = tarfile.TarInfo("link.csv")

@@ -20,6 +20,7 @@ from edge_mtmvis.recordings.recording import Recording, Stored
 from edge_mtmvis.recordings.sources import Data, Files, Source, find_sources
 from edge_mtmvis.recordings.spool import Stream
 from edge_mtmvis.recordings.tables import NO_ROWS, Rows, Table, open_table
+from edge_mtmvis.signals.layout import StreamKey
 from edge_mtmvis.signals.track import Track, drop_invalid
 from edge_mtmvis.signals.units import Units, scale_of
 
@@ -34,6 +35,7 @@ class _File:
         self._source, self._table, self._spool, self._units = source, table, spool, units
         self._counted: Counter[tuple[str, ...]] = Counter()
         self._groups = 0
+        self._written: set[StreamKey] = set()
         self.recordings: dict[tuple[str, str], Stored] = {}
 
     def _start(self, subject: str, name: str) -> Stored:
@@ -67,6 +69,8 @@ class _File:
             # Empty rows, and the empty cells of a wide table's slower sensors, are not readings.
             blank = np.isnan(track.xyz).all(axis=0) & (np.isnan(track.time_us) | bool(channels.sensor))
             track = track.take(np.flatnonzero(~blank))
+        if sensor and len(track.time_us):
+            self._written.add((view, sensor))
         track = drop_invalid(track, stored.repairs)
         if not sensor:
             stored.repairs.invalid += len(track.time_us)
@@ -88,7 +92,7 @@ class _File:
         label = codes[track.label] if len(codes) > 1 else np.broadcast_to(codes, len(track.time_us))
         stream.add(Track(track.time_us, track.xyz if scale == 1 else track.xyz * np.float32(scale), label))
 
-    def read(self) -> list[Stored]:
+    def read(self, note: Note) -> list[Stored]:
         for rows in self._table.rows:
             if self._table.rate_hz:
                 rows = self._count_time(rows, self._table.rate_hz)
@@ -100,6 +104,9 @@ class _File:
         if not found:
             raise NoReadingsError(NO_ROWS)
         found[0].repairs.invalid += sum(s.repairs.invalid for s in self.recordings.values() if not s.streams)
+        for key in sorted(self._written.difference(*(stored.streams for stored in found))):
+            name = " ".join(filter(None, key))
+            note(f"{self._source.shown}: {name} was left out, as no row has its time and all three values.")
         return found
 
 
@@ -136,7 +143,7 @@ def _read_files(database: Database, spool: IO[bytes], files: Files, units: Units
         try:
             with blame(source.shown):
                 table = open_table(database, source.path, files)
-                recordings += _File(source, table, spool, units).read()
+                recordings += _File(source, table, spool, units).read(note)
         except NoReadingsError as error:
             unread[source] = error
             continue
