@@ -133,12 +133,24 @@ def training_time():
     )
 
 
-def an_hour():
+def live(benchmark):
+    return listing(
+        rows(benchmark, "shape"),
+        shape="",
+        engine="",
+        engine_us="Engine",
+        stream_us="Stream",
+        goal_us="2 × engine + 50",
+        twice_as_dense_us="Stream at twice the rate",
+    )
+
+
+def an_hour(benchmark):
     def ratios(r):
         return {key: r[f"forest_{key}_ms"] / r[f"{key}_ms"] for key in ("file", "windows")}
 
     return listing(
-        [r | ratios(r) for r in rows("live", "set")],
+        [r | ratios(r) for r in rows(benchmark, "set")],
         set="",
         file_ms="`predict`",
         forest_file_ms="Forest",
@@ -235,16 +247,11 @@ TABLES = {
     "orientation": orientation,
     "latency": lambda: beside_tinierhar("latency", "median_us", TIMED),
     "arm": lambda: beside_tinierhar("arm", "instructions", ("compact", "fcm-pnn", "aroma", "tinierhar"), 1e3),
-    "live": lambda: listing(
-        rows("live", "shape"),
-        shape="",
-        engine="",
-        engine_us="Engine",
-        stream_us="Stream",
-        goal_us="2 × engine + 50",
-        twice_as_dense_us="Stream at twice the rate",
-    ),
-    "an hour": an_hour,
+    "live": lambda: live("live"),
+    "latency, AVX-512": lambda: beside_tinierhar("latency_avx512", "median_us", ("compact", "tinierhar")),
+    "live, AVX-512": lambda: live("live_avx512"),
+    "an hour, AVX-512": lambda: an_hour("live_avx512"),
+    "an hour": lambda: an_hour("live"),
     "reading": lambda: listing(
         rows("reading"),
         form="",
