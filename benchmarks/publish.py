@@ -11,7 +11,11 @@ ROOT = Path(__file__).parent.parent
 PAGES = ROOT / "README.md", ROOT / "docs/benchmarks.md"
 _TABLE = re.compile(r"(<!-- table: (.*?) -->\n).*?(<!-- end -->)", re.DOTALL)
 _SHAPE_OF = {"ucihar": "2x125", "classyglass": "2x125", "dsads": "15x62"}
-_LABEL_AT = {"tinierhar": ((-6, -3), "right"), "tinyhar": ((6, -3), "left")}
+_LABEL_AT = {
+    "tinierhar": ((-6, -3), "right"),
+    "tinyhar": ((6, -3), "left"),
+    "deepconvlstm": ((0, -12), "center"),
+}
 _TIMED_AS = {"random forest": ("forest", "onnx")}
 
 
