@@ -10,20 +10,16 @@ import numpy as np
 from sklearn.metrics import f1_score
 
 from benchmarks.common import LEARNING_SETS, data_sets, parser, report
+from benchmarks.peers.convert import PEERS
 from benchmarks.peers.deepconvlstm import MixedPrecisionDeepConvLSTM
-from benchmarks.peers.tinierhar import TinierHAR
-from benchmarks.peers.tinyhar import TinyHAR
 from benchmarks.peers.training import STEPS_A_CHECK, Curve, seconds_a_step, train_peer
 from edge_mtmvis.evaluation.new_people import folds, general_probabilities
 from edge_mtmvis.training.fit import fit
 
 SCHEDULES = 25, 50, 100, 200, 400, 800, 1600
-TRAINED = {
-    "tinierhar": (TinierHAR, 3e-3),
-    "tinyhar": (TinyHAR, 3e-3),
-    "deepconvlstm": (MixedPrecisionDeepConvLSTM, 1e-3),
-}
-"""Each peer's network and learning rate."""
+# Each peer's network and learning rate.
+TRAINED = {name: (build, 3e-3) for name, build in PEERS.items()}
+TRAINED["deepconvlstm"] = MixedPrecisionDeepConvLSTM, 1e-3
 
 
 def curve_of(options, name, training, test, peer, seed):
@@ -84,7 +80,7 @@ def main():
             peak_f1, peak_steps = max(peaks, key=lambda peak: peak[0])
             row = {"macro_f1": f1, "steps": steps, "peak_f1": peak_f1, "peak_steps": peak_steps}
             if peer == "tinierhar":
-                row["peak_seconds"] = round(peak_steps * seconds_a_step(TinierHAR, dataset), 1)
+                row["peak_seconds"] = round(peak_steps * seconds_a_step(PEERS[peer], dataset), 1)
                 row |= race(dataset, seed, peak_f1)
             report(set=name, model=peer, seed=seed, **row)
 
