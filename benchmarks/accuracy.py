@@ -53,7 +53,14 @@ def precisions(name, models):
         for precision in ("fp32", "fp16", "int8"):
             for kind, content in build_bundle(learner, precision=precision)[0].files.items():
                 engine, key = Engine(kind, content), (precision, kind)
-                found = np.concatenate([engine.run(b.windows(), b.present)[0] for b in test.batches()])
+                found = np.concatenate(
+                    [
+                        engine.run({"windows": b.windows(), "present": np.float32(b.present)})[
+                            "probabilities"
+                        ]
+                        for b in test.batches()
+                    ]
+                )
                 pairs[key].append((test.label, found))
                 sizes[key] = max(sizes[key], len(content))
                 errors[key] = max(errors[key], float(np.abs(found - expected).max()))

@@ -19,8 +19,8 @@ from benchmarks.common import report
 from benchmarks.emulation import guest
 from benchmarks.emulation.machine import CPUS, Machine
 from benchmarks.latency import SHAPES, convert_peers, noise
-from edge_mtmvis.bundle.manifest import Precision
 from edge_mtmvis.bundle.storage import FORMATS, file_name
+from edge_mtmvis.choices import Precision
 from edge_mtmvis.exporting.export import build_bundle
 from edge_mtmvis.exporting.verify import MAX_ERROR
 from edge_mtmvis.networks.network import Kind

@@ -16,6 +16,7 @@ from sklearn.model_selection import KFold
 
 from benchmarks.common import data_sets, parser, report
 from edge_mtmvis.evaluation.new_people import evaluate_new_people
+from edge_mtmvis.networks.descriptors.first import FirstDescriptors
 from edge_mtmvis.networks.pnn import Pnn
 from edge_mtmvis.prototypes.fuzzy import FUZZIFIER, fuzzy_c_means
 from edge_mtmvis.prototypes.memory import MAX_PROTOTYPES
@@ -52,7 +53,7 @@ def theirs(points, start):
 def five_folds(dataset):
     methods = {"skipping": partial(ours, skipping=True), "no skipping": partial(ours, skipping=False)}
     methods["scikit-fuzzy"], rows = theirs, defaultdict(list)
-    network = Pnn(dataset.layout, len(dataset.labels), MAX_PROTOTYPES)
+    network = Pnn(FirstDescriptors(dataset.layout), len(dataset.labels), MAX_PROTOTYPES)
     features, rng = describe(dataset, network.features).features, np.random.default_rng(0)
     for taught, tested in KFold(5, shuffle=True, random_state=0).split(dataset.label):
         standard = (features - features[taught].mean(0)) / (features[taught].std(0) + 1e-3)

@@ -8,10 +8,9 @@ import duckdb
 import numpy as np
 
 from edge_mtmvis.evaluation.new_people import folds
-from edge_mtmvis.recordings.dataset import load_dataset
+from edge_mtmvis.recordings.loading import load_dataset
 from edge_mtmvis.training.encoding import decode, encode
 from edge_mtmvis.training.fit import fit
-from edge_mtmvis.training.routines import runs
 
 LEARNING_SETS = ["dsads", "wisdm", "classyglass", "realworld"]
 
@@ -54,7 +53,7 @@ def write_table(dataset, path):
     """The windows as a wide Parquet table: one recording, with their runs end to end."""
     layout, parts = dataset.layout, []
     names = [f"{stream.view}_{stream.sensor}_{axis}" for stream in layout.streams for axis in "xyz"]
-    for run in runs(dataset):
+    for run in dataset.runs():
         windows = dataset.select(run).windows().reshape(len(run), len(names), -1)
         values = np.hstack([*windows[:-1, :, : layout.hop_samples], windows[-1]])
         ticks = np.arange(values.shape[1])

@@ -5,9 +5,8 @@ import numpy as np
 from benchmarks.common import data_sets, parser, report, trained
 from edge_mtmvis.evaluation.metrics import score
 from edge_mtmvis.evaluation.new_people import general_probabilities
-from edge_mtmvis.training.folding import fold_memories
 from edge_mtmvis.training.lesson import Stage
-from edge_mtmvis.training.stage import learn_personal, personal_copy
+from edge_mtmvis.training.stage import fold_people, learn_personal, personal_copy
 
 WINDOWS = 47
 """A minute of each activity."""
@@ -30,7 +29,7 @@ def main():
             people.append(learn_personal(personal_copy(shared, ""), shared, stage))
         before, after = (
             score(test.label, general_probabilities(learner, test)).macro_f1
-            for learner in (shared, fold_memories(shared, people, len(people)))
+            for learner in (shared, fold_people(shared, people, len(people)))
         )
         report(set=name, trained_on=len(shared.subjects), enrolled=len(people), before=before, after=after)
 

@@ -24,11 +24,12 @@ from edge_mtmvis.exporting.export import build_bundle
 from edge_mtmvis.exporting.onnx_graph import to_onnx
 from edge_mtmvis.exporting.quantize import onnx_bytes
 from edge_mtmvis.exporting.tflite_lowering import tflite_bytes
-from edge_mtmvis.networks.descriptors import Descriptors
+from edge_mtmvis.networks.descriptors import descriptors_of
 from edge_mtmvis.profiling.hardware import hardware_name
-from edge_mtmvis.recordings.dataset import Dataset
+from edge_mtmvis.signals.dataset import Dataset
 from edge_mtmvis.signals.layout import Layout, StreamSpec
 from edge_mtmvis.training.fit import fit
+from edge_mtmvis.training.kinds.mtmvis import COMPACT
 
 SHAPES = {"2x125": (1, 2, 125, 50.0), "7x125": (7, 1, 125, 50.0), "15x62": (5, 3, 62, 25.0)}
 """Views, sensors in each, samples and rate."""
@@ -69,7 +70,7 @@ class DescriptorsAlone(torch.nn.Module):
 
     def __init__(self, layout):
         super().__init__()
-        self.features = Descriptors(layout)
+        self.features = descriptors_of(COMPACT.definition, layout)
 
     def forward(self, windows):
         return {"descriptors": self.features(windows)}

@@ -15,7 +15,8 @@ from benchmarks.peers import forest
 from edge_mtmvis import Recognizer
 from edge_mtmvis.evaluation.new_people import folds
 from edge_mtmvis.exporting.export import build_bundle
-from edge_mtmvis.recordings.dataset import cut_recordings, load_dataset, read_all
+from edge_mtmvis.recordings.cutting import cut_recordings
+from edge_mtmvis.recordings.loading import load_dataset, read_all
 from edge_mtmvis.training.fit import fit
 
 HOPS = 4200
@@ -47,7 +48,8 @@ def streams():
         for engine in bundle.files:
             recognizer = Recognizer(bundle, engine)
             bare = partial(
-                recognizer.classifier.engine.run_one, dataset.signal[:1], np.float32(dataset.present[:1])
+                recognizer.classifier.engine.run_one,
+                {"windows": dataset.signal[:1], "present": np.float32(dataset.present[:1])},
             )
             times = medians(
                 {

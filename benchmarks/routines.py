@@ -17,23 +17,25 @@ from benchmarks.peers import forest
 from benchmarks.peers.dcnn import DCNN
 from benchmarks.peers.deepconvlstm import DeepConvLSTM
 from benchmarks.peers.training import BATCH, STEPS_A_CHECK, train_peer
-from edge_mtmvis.recordings.dataset import load_dataset
+from edge_mtmvis.recordings.loading import load_dataset
 from edge_mtmvis.signals.windows import UNLABELLED
-from edge_mtmvis.training.routines import LENGTH, fit_routines, routine_probabilities, runs
+from edge_mtmvis.training.fit import fit
+from edge_mtmvis.training.kinds.aroma import LENGTH, AromaTrainer
 
 WORDS, TOPICS = 40, 10
 
 
 def stretches(dataset):
     """The positions of each stretch that has one routine and is at least a third as long as it may be."""
-    parts = (run[low : low + LENGTH] for run in runs(dataset) for low in range(0, len(run), LENGTH))
+    parts = (run[low : low + LENGTH] for run in dataset.runs() for low in range(0, len(run), LENGTH))
     pure = (rows for rows in parts if len(set(dataset.routine[rows])) == 1 and 3 * len(rows) >= LENGTH)
     return [rows for rows in pure if dataset.routine[rows[0]] != UNLABELLED]
 
 
 def aroma(training, test, seed, joint=True):
     """What a device says at the end of the stretch."""
-    answers = routine_probabilities(fit_routines(training, seed, joint=joint).network, test)
+    learner = fit(training, "aroma", seed, trainer=AromaTrainer(joint))
+    answers = learner.trainer.run(learner, test)["routine"]
     return [answers[rows[-1]].argmax() for rows in stretches(test)]
 
 

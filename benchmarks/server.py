@@ -12,7 +12,7 @@ from benchmarks.common import fold_models, parser, report
 from benchmarks.service import Service, empty_database, varied
 from edge_mtmvis.client.sync import stages_of
 from edge_mtmvis.exporting.export import build_bundle
-from edge_mtmvis.recordings.dataset import load_dataset
+from edge_mtmvis.recordings.loading import load_dataset
 from edge_mtmvis.runtime.classifier import Classifier
 from edge_mtmvis.server.database import opened
 from edge_mtmvis.server.tables import bundles, versions
@@ -47,7 +47,7 @@ def round_trips(service, shared, stages):
         served.append(time.perf_counter() - start)
         names = [upload.labels[code] for code in upload.label]
         stage = Stage.of_descriptors(
-            upload.descriptors, upload.present, names, "timed", shared.network.layout
+            upload.descriptors, upload.present, names, "timed", shared.network.descriptors
         )
         start = time.perf_counter()
         own = learn_personal(own, shared, stage)

@@ -4,7 +4,7 @@ from dataclasses import asdict
 
 from benchmarks.common import fold_models, parser, report
 from edge_mtmvis.evaluation.continuous import continuity, live
-from edge_mtmvis.recordings.dataset import load_dataset
+from edge_mtmvis.recordings.loading import load_dataset
 
 WEIGHTS = (0.0, 0.2, 0.35, 0.5, 0.65, 0.8)
 

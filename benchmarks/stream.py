@@ -15,12 +15,13 @@ from benchmarks.common import LEARNING_SETS, data_sets, parser, report
 from benchmarks.peers import incremental
 from edge_mtmvis.evaluation.metrics import score
 from edge_mtmvis.evaluation.stream import PEOPLE, TAUGHT_UNTIL, TESTED_FROM, split_stream
-from edge_mtmvis.networks.mtmvis import Shape
+from edge_mtmvis.training.fine_tuning import SHARED
 from edge_mtmvis.training.fit import fit, rescale
+from edge_mtmvis.training.kinds.mtmvis import COMPACT
 from edge_mtmvis.training.lesson import Stage
 from edge_mtmvis.training.optimise import reproducibly
 from edge_mtmvis.training.resize import resized
-from edge_mtmvis.training.stage import SHARED, learn_shared
+from edge_mtmvis.training.stage import learn_shared
 
 REPLAYED = 0.05
 
@@ -35,9 +36,9 @@ class Run:
         self.validation = self.everything.select(self.everything.part(TAUGHT_UNTIL, TESTED_FROM))
 
     def _follow(self, learner, stages, method):
-        features = learner.network.features
+        features, trainer = learner.network.features, replace(COMPACT, shared=method)
         for stage in stages:
-            learner = learn_shared(learner, Stage.of(stage, features, hold_back=False), self.seed, method)
+            learner = learn_shared(learner, Stage.of(stage, features, hold_back=False), self.seed, trainer)
         return lambda d: learner.probabilities_of(Stage.of(d, features).coded_for(learner), d.labels)
 
     def _start_with_all_scales(self):
@@ -45,9 +46,15 @@ class Run:
         rescale(learner.network, Stage.of(self.taught, learner.network.features).examples)
         return learner
 
-    def default(self, method=None, **shape):
+    def default(self, method=SHARED, **shape):
         return self._follow(
-            fit(self.stages[0], seed=self.seed, shape=Shape(**shape)), self.stages[1:], method
+            fit(
+                self.stages[0],
+                seed=self.seed,
+                trainer=replace(COMPACT, shape=replace(COMPACT.shape, **shape)),
+            ),
+            self.stages[1:],
+            method,
         )
 
     def all_at_once(self, steps):

@@ -18,7 +18,9 @@ from edge_mtmvis.training.model import Model
 
 
 def right(recognizer, later):
-    answers = np.concatenate([recognizer.classifier.run(b.windows(), b.present)[0] for b in later.batches()])
+    answers = np.concatenate(
+        [recognizer.classifier.run(b.windows(), b.present)["probabilities"] for b in later.batches()]
+    )
     return np.array(recognizer.labels)[answers.argmax(axis=1)] == np.array(later.labels)[later.label]
 
 

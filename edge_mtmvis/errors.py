@@ -2,6 +2,10 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pydantic import ValidationError
 
 _EXTRAS = {
     **dict.fromkeys(("jinja2", "matplotlib"), "plot"),
@@ -13,6 +17,10 @@ _EXTRAS = {
 
 class InputError(ValueError):
     """Data, a model, a bundle or an option cannot be used. The message says why and what to do."""
+
+
+class TooLargeError(InputError):
+    """Something is past a stated limit."""
 
 
 class BundleError(InputError):
@@ -41,6 +49,11 @@ class RejectedError(InputError):
 
 class MissingExtraError(ImportError):
     """Only the device side is installed."""
+
+
+def first_problem(error: "ValidationError") -> str:
+    problem = error.errors()[0]
+    return f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}".lstrip(": ")
 
 
 @contextmanager

@@ -1,19 +1,16 @@
-"""Writes the schema, the reference vectors in export/ and the stored model: python -m tests.make_vectors
+"""Writes the schema and the reference vectors in export/: python -m tests.make_vectors
 
-The vectors and the model pin released formats. Run this for a new format version, into new folders.
+It runs the released bundles in export/vectors, and never writes them or anything in tests/stored.
 """
 
 import json
-import tempfile
 from dataclasses import asdict
-from pathlib import Path
 
 import numpy as np
 
-import edge_mtmvis
 from edge_mtmvis.bundle.manifest import Manifest
 from edge_mtmvis.bundle.storage import Bundle
-from edge_mtmvis.runtime.engines import OUTPUTS, ROUTINE_OUTPUTS, Engine
+from edge_mtmvis.runtime.engines import Engine, joined
 from edge_mtmvis.runtime.labels import Smoother
 from edge_mtmvis.signals.track import Repairs, Track, drop_invalid, put_in_order
 from edge_mtmvis.signals.windows import cut_windows
@@ -21,7 +18,6 @@ from tests import motion
 from tests.conftest import ROOT
 
 VECTORS = ROOT / "export/vectors"
-MODEL = ROOT / "tests/stored/model-1"
 EPOCH_S = 1_700_000_000
 
 
@@ -79,17 +75,19 @@ def window_cases(layout):
 
 
 def output_cases(bundle, cases):
-    names = ROUTINE_OUTPUTS if bundle.manifest.routines else (*OUTPUTS, "descriptors")
-    engine = Engine("onnx", bundle.files["onnx"], outputs=names)
+    spec = bundle.manifest.specification
+    engine = Engine("onnx", bundle.files["onnx"], outputs=list(spec.outputs))
+    shown = [name for name in spec.outputs if name not in spec.state.values()]
     for case in cases:
-        rows = []
-        for place, (number, *inputs) in enumerate(
-            zip(case["numbers"], case["windows"], case["present"], strict=True)
-        ):
-            follows = bundle.manifest.routines and place and case["numbers"][place - 1] == number - 1
-            rows.append(engine.run_one(*(np.float32([x]) for x in inputs), rows[-1][3] if follows else None))
-        named = list(zip(names, map(np.concatenate, zip(*rows, strict=True)), strict=True))[:3]
-        yield {"name": case["name"], **{name: rounded(values, 6) for name, values in named}}
+        rows, following = [], None
+        for number, window, present in zip(case["numbers"], case["windows"], case["present"], strict=True):
+            inputs = {"windows": np.float32([window]), "present": np.float32([present])}
+            if number == following:
+                inputs |= {port: rows[-1][source] for port, source in spec.state.items()}
+            rows.append(engine.run_one(inputs))
+            following = number + 1
+        outputs = joined(rows)
+        yield {"name": case["name"], **{name: rounded(outputs[name], 6) for name in shown}}
 
 
 def label_cases():
@@ -115,32 +113,12 @@ def label_cases():
         }
 
 
-def other_networks():
-    cases = json.loads((VECTORS / "windows.json").read_text())
-    for name, network in (("routines", "aroma"), ("fcm-pnn", "fcm-pnn")):
-        model = MODEL.with_name(f"{network}-1")
-        with tempfile.TemporaryDirectory() as scratch:
-            data = motion.write(Path(scratch, "a.csv"), motion.days(range(3)), motion.DAY_HEADER)
-            edge_mtmvis.train(data, model, network=network, force=True)
-        (model / ".lock").unlink(missing_ok=True)
-        edge_mtmvis.export(model, VECTORS / name / "bundle", precision="int8")
-        save(f"{name}/outputs.json", output_cases(Bundle.read(VECTORS / name / "bundle"), cases))
-
-
 def main():
-    with tempfile.TemporaryDirectory() as scratch:
-        edge_mtmvis.train(
-            motion.write(Path(scratch, "a.csv"), motion.rows(people=range(3))), MODEL, force=True
-        )
-        edge_mtmvis.update(MODEL, motion.write(Path(scratch, "b.csv"), motion.rows(["brushing"], [9])))
-    (MODEL / ".lock").unlink(missing_ok=True)
-    edge_mtmvis.export(MODEL, VECTORS / "bundle", precision="int8")
-    bundle = Bundle.read(VECTORS / "bundle")
-    cases = list(window_cases(bundle.manifest.layout))
+    cases = list(window_cases(Bundle.read(VECTORS / "bundle").manifest.layout))
     save("windows.json", cases)
-    save("outputs.json", output_cases(bundle, cases))
+    for folder in (".", "routines", "fcm-pnn"):
+        save(f"{folder}/outputs.json", output_cases(Bundle.read(VECTORS / folder / "bundle"), cases))
     save("labels.json", label_cases())
-    other_networks()
     (ROOT / "export/manifest.schema.json").write_text(
         json.dumps(Manifest.model_json_schema(), indent=2) + "\n"
     )

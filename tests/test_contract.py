@@ -98,8 +98,8 @@ def test_windows_to_outputs(kind):
     names = ("probabilities", "unknown", "descriptors")
     engine = Engine(kind, BUNDLE.files[kind], outputs=names)
     for windows, outputs in zip(WINDOWS, OUTPUTS, strict=True):
-        found = engine.run(np.float32(windows["windows"]), np.float32(windows["present"]))
-        for name, values in zip(names, found, strict=True):
+        found = engine.run({name: np.float32(windows[name]) for name in ("windows", "present")})
+        for name, values in found.items():
             np.testing.assert_allclose(values, outputs[name], atol=1e-4 if name == "probabilities" else 1e-3)
 
 

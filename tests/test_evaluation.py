@@ -12,7 +12,7 @@ from edge_mtmvis.evaluation.new_people import folds
 from edge_mtmvis.evaluation.stream import split_stream, summarise
 from edge_mtmvis.evaluation.trial import Trial
 from edge_mtmvis.evaluation.views import attention, subsets
-from edge_mtmvis.recordings.dataset import load_dataset
+from edge_mtmvis.recordings.loading import load_dataset
 from edge_mtmvis.training.model import Model
 from tests import motion
 

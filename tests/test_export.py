@@ -9,7 +9,7 @@ import edge_mtmvis
 from edge_mtmvis import ExportError, InputError, Recognizer
 from edge_mtmvis.bundle.storage import Bundle
 from edge_mtmvis.exporting import quantize
-from edge_mtmvis.recordings.dataset import load_dataset
+from edge_mtmvis.recordings.loading import load_dataset
 from edge_mtmvis.runtime.engines import Engine
 from edge_mtmvis.training.lesson import Stage
 from edge_mtmvis.training.model import Model
@@ -35,9 +35,11 @@ def test_every_network_and_layout_trains_and_matches_torch(tmp_path, network, la
     expected, unknown = learner.answer(Stage.of(dataset, learner.network.features).coded_for(learner))
     assert np.mean(expected.argmax(axis=1) == dataset.label) > 0.95
     for kind, content in Bundle.read(tmp_path / "bundle").files.items():
-        found = Engine(kind, content).run(dataset.windows(), dataset.present)
-        np.testing.assert_allclose(found[0], expected, atol=1e-4)
-        np.testing.assert_allclose(found[1][:, 0], unknown, rtol=1e-4, atol=1e-4)
+        found = Engine(kind, content).run(
+            {"windows": dataset.windows(), "present": np.float32(dataset.present)}
+        )
+        np.testing.assert_allclose(found["probabilities"], expected, atol=1e-4)
+        np.testing.assert_allclose(found["unknown"][:, 0], unknown, rtol=1e-4, atol=1e-4)
 
 
 @pytest.mark.parametrize(("precision", "share", "error"), [("fp16", 0.6, 2e-3), ("int8", 0.45, 0.05)])

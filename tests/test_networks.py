@@ -11,12 +11,13 @@ import pytest
 import edge_mtmvis
 from edge_mtmvis import InputError, Recognizer
 from edge_mtmvis.evaluation.new_people import general_probabilities
-from edge_mtmvis.recordings.dataset import cut_recordings, load_dataset, read_all
+from edge_mtmvis.recordings.cutting import cut_recordings
+from edge_mtmvis.recordings.loading import load_dataset, read_all
+from edge_mtmvis.runtime.labeller import Labeller
 from edge_mtmvis.runtime.table import save_csv
 from edge_mtmvis.signals.windows import Windows
 from edge_mtmvis.training.fit import fit
 from edge_mtmvis.training.model import Model
-from edge_mtmvis.training.routines import routine_probabilities
 from tests import motion
 from tests.conftest import ROOT
 from tests.test_runtime import run_stream
@@ -118,9 +119,8 @@ def test_the_routine_comes_from_the_past_and_is_as_evaluated_hours_in(tmp_path):
     long = dataset.select(np.concatenate([np.resize(commute, 8640), workout]))
     number = np.arange(len(long)) + 7 * (np.arange(len(long)) > 4000)
     long = replace(long, index=number, recording=0 * number)
-    classifier, smoother = recognizer.classifier, recognizer.classifier.smoother()
-    live = classifier.predictions(Windows(number, long.windows(), long.present), smoother, 0)
-    expected = routine_probabilities(learner.network, long)
+    live = Labeller(recognizer.classifier).label(Windows(number, long.windows(), long.present), 0)
+    expected = learner.trainer.run(learner, long)["routine"]
     np.testing.assert_allclose([p.routine_confidence for p in live], expected.max(axis=1), atol=2e-3)
     assert ({p.routine for p in live[8000:8640]}, {p.routine for p in live[-20:]}) == (
         {"commute"},

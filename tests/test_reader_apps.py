@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from edge_mtmvis import InputError, Recognizer
-from edge_mtmvis.recordings.dataset import load_dataset
+from edge_mtmvis.recordings.loading import load_dataset
 from edge_mtmvis.recordings.reader import read_recordings
 from edge_mtmvis.recordings.sources import Files
 from tests import motion

@@ -13,8 +13,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from edge_mtmvis import BundleError, InputError, Recognizer, Units
-from edge_mtmvis.bundle import folder
 from edge_mtmvis.bundle.storage import Bundle
+from edge_mtmvis.disk import commit
 from edge_mtmvis.runtime.table import save_csv
 from tests import motion
 from tests.conftest import ROOT
@@ -275,14 +275,14 @@ def test_an_engine_that_computes_otherwise_fails_the_self_check(bundle):
 def test_a_crash_while_a_bundle_is_replaced_leaves_a_whole_one(bundle, tmp_path, monkeypatch, writes):
     new = Bundle.read(ROOT / "export/vectors/bundle")
     shutil.copytree(bundle, tmp_path / "bundle")
-    real, done = folder.write_atomically, []
+    real, done = commit.write_atomically, []
 
     def crashing(path, content):
         done.append(real(path, content))
         if len(done) == writes:
             raise KeyboardInterrupt
 
-    monkeypatch.setattr(folder, "write_atomically", crashing)
+    monkeypatch.setattr(commit, "write_atomically", crashing)
     with pytest.raises(KeyboardInterrupt):
         new.write(tmp_path / "bundle")
     assert Bundle.read(tmp_path / "bundle").files == (new if writes == 3 else Bundle.read(bundle)).files

@@ -9,11 +9,12 @@ import pytest
 
 import edge_mtmvis
 from edge_mtmvis import InputError, Recognizer, StageRefusedError
-from edge_mtmvis.recordings.dataset import load_dataset
+from edge_mtmvis.recordings.loading import load_dataset
 from edge_mtmvis.training.encoding import decode, encode
+from edge_mtmvis.training.fine_tuning import PERSONAL
 from edge_mtmvis.training.lesson import Stage
 from edge_mtmvis.training.model import Model
-from edge_mtmvis.training.stage import PERSONAL, learn_personal, personal_copy
+from edge_mtmvis.training.stage import learn_personal, personal_copy
 from tests import motion
 
 EVERYTHING = list(motion.ACTIVITIES)
@@ -197,7 +198,9 @@ def learning(trained_model, newcomer_data):
 
     def learn(own, strength=PERSONAL.fisher_strength, **recipe):
         method = replace(PERSONAL, fisher_strength=strength, recipe=replace(PERSONAL.recipe, **recipe))
-        return learn_personal(own, shared, taught, method=method)
+        return learn_personal(
+            own, shared, taught, trainer=replace(own.trainer, personal=method, new_activity=method)
+        )
 
     return personal_copy(shared, "p9"), learn, taught.examples
 

@@ -70,7 +70,7 @@ def test_a_wearers_way_of_an_old_activity_from_one_view(own, later, tmp_path):
 def test_what_cannot_be_taught_changes_nothing(own, brushing, tmp_path):
     with pytest.raises(InputError, match="needs 3"):
         Recognizer.load(own).teach(motion.write(tmp_path / "short.csv", motion.rows(["brushing"], seconds=3)))
-    with pytest.raises(InputError, match="not aroma"):
+    with pytest.raises(InputError, match="`aroma`, which cannot be taught"):
         Recognizer.load(VECTORS / "routines/bundle").teach(brushing, "brushing")
     assert not list(own.glob("taught*"))
     (own / f"taught-{Recognizer.load(own).manifest.descriptor_id}.json").write_text("{")

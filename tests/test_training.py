@@ -8,12 +8,13 @@ from hypothesis import strategies as st
 
 import edge_mtmvis
 from edge_mtmvis import InputError, Recognizer
-from edge_mtmvis.networks.descriptors import Descriptors, descriptor_id
+from edge_mtmvis.networks.descriptors.first import FirstDescriptors
 from edge_mtmvis.networks.mtmvis import Shape
 from edge_mtmvis.networks.network import Network
-from edge_mtmvis.recordings.dataset import load_dataset
+from edge_mtmvis.recordings.loading import load_dataset
 from edge_mtmvis.signals.layout import Layout, StreamSpec
-from edge_mtmvis.training.augment import remountings, turn, turn_descriptors
+from edge_mtmvis.spec import FIRST_DESCRIPTORS
+from edge_mtmvis.training.augment import random_turns, remountings, turn
 from edge_mtmvis.training.calibrate import junk
 from edge_mtmvis.training.examples import describe
 from edge_mtmvis.training.fisher import mean_squared_gradient
@@ -34,7 +35,7 @@ def one_stream(rate_hz=50.0, samples=125):
 def test_the_descriptors_of_a_circle_are_what_theory_says():
     phase = 2 * torch.pi * 2.0 * torch.arange(125) / 50
     window = torch.stack([1 + 2 * phase.cos(), 2 * phase.sin(), torch.full_like(phase, 9.0)])[None, None]
-    x, y, z, _ = Descriptors(one_stream())(window)[0, 0]
+    x, y, z, _ = FirstDescriptors(one_stream())(window)[0, 0]
     turned = 2 * np.pi * 2.0 * 0.04
     np.testing.assert_allclose(x[[0, 2, 3]], [1, -np.log(2 / 2**0.5), 0], atol=1e-4)
     np.testing.assert_allclose(
@@ -47,7 +48,13 @@ def test_the_descriptors_of_a_circle_are_what_theory_says():
 def test_the_descriptor_id_covers_streams_rate_and_window():
     other = Layout((StreamSpec("wrist", "gyro"),), 50.0, 125, 62)
     assert (
-        len({descriptor_id(x) for x in (one_stream(), one_stream(25.0), one_stream(samples=100), other)}) == 4
+        len(
+            {
+                FIRST_DESCRIPTORS.id_for(x)
+                for x in (one_stream(), one_stream(25.0), one_stream(samples=100), other)
+            }
+        )
+        == 4
     )
 
 
@@ -60,11 +67,13 @@ def test_the_same_seed_gives_the_same_model_on_any_number_of_threads(training_da
     assert index("a", 1, 1) == index("b", 1, 2) != index("c", 2, 2)
 
 
-@pytest.mark.parametrize("kind", ["compact", "paper"])
-def test_every_parameter_gets_a_gradient(dataset, kind):
+@pytest.mark.parametrize("described", [True, False])
+def test_every_parameter_gets_a_gradient(dataset, described):
     largest = []
     with reproducibly(0):
-        network = Network(kind, dataset.layout, 4, 4, Shape())
+        network = Network(
+            dataset.layout, FirstDescriptors(dataset.layout) if described else None, 4, 4, Shape()
+        )
         examples = describe(dataset, network.features)
 
         def note(gradients):
@@ -159,8 +168,10 @@ def test_descriptors_follow_turns_by_right_angles_exactly():
     )
     with reproducibly(0):
         window = torch.randn(1, 3, 3, 50).cumsum(-1) + torch.randn(1, 3, 3, 1)
-        describe_windows = Descriptors(layout)
-        found = turn_descriptors(describe_windows(window).repeat(300, 1, 1, 1), layout, ["phone"])
+        describe_windows = FirstDescriptors(layout)
+        found = describe_windows.turned(
+            describe_windows(window).repeat(300, 1, 1, 1), random_turns(300, layout, 0, ["phone"])
+        )
     signed = (
         torch.eye(3)[list(p)] * torch.tensor(s)
         for p in permutations(range(3))

@@ -1,6 +1,5 @@
 """`manifest.json`: everything that a host must know to feed the model and read its answers."""
 
-import hashlib
 import json
 import re
 from collections.abc import Iterable
@@ -9,27 +8,38 @@ from typing import Annotated, Literal, Self, get_args
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import (
+    Field,
+    JsonValue,
+    ValidationError,
+    model_validator,
+)
 
-from edge_mtmvis.errors import BundleError, InputError
-from edge_mtmvis.signals.layout import Layout, StreamSpec, ViewBy
+from edge_mtmvis.choices import Format, Precision, ViewBy
+from edge_mtmvis.disk.checksum import Sha256, sha256
+from edge_mtmvis.errors import BundleError, InputError, first_problem
+from edge_mtmvis.registry import BUILT_IN
+from edge_mtmvis.signals.layout import Layout, StreamSpec
 from edge_mtmvis.signals.units import unit_of
+from edge_mtmvis.spec import (
+    ACTIVITY_HEAD,
+    DESCRIPTORS,
+    FIRST_DESCRIPTORS,
+    PRESENT,
+    PROBABILITIES,
+    ROUTINE_HEAD,
+    UNKNOWN_SCORE,
+    WINDOWS,
+    Extensible,
+    Spec,
+)
 
-FORMAT_VERSION = 2
-"""The newest. Only a bundle with a state needs it, so older runtimes still load the others."""
-Format = Literal["onnx", "tflite"]
-Precision = Literal["fp32", "fp16", "int8"]
-Sha256 = Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
+FORMAT_VERSION = 3
+"""The newest. A bundle states the oldest that is enough for it, so that older hosts load what they can."""
 _UNSIGNED = "0" * 64
 
 
-class _Strict(BaseModel):
-    """Fields from a later release are kept, so a bundle that is written again has the same checksum."""
-
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False, extra="allow")
-
-
-class StreamEntry(_Strict):
+class StreamEntry(Extensible):
     """One three-axis sensor. A silence longer than `max_gap_s` is a gap."""
 
     view: str
@@ -38,32 +48,32 @@ class StreamEntry(_Strict):
     max_gap_s: float = Field(gt=0)
 
 
-class FileEntry(_Strict):
+class FileEntry(Extensible):
     sha256: Sha256
     size_bytes: int = Field(gt=0)
 
 
-class SelfCheck(_Strict):
+class SelfCheck(Extensible):
     """The outputs for the synthetic window that export/README.md defines."""
 
     probabilities: list[float]
     unknown: float
-    routine: list[float] = []
+    routine: list[float] = Field([])
     tolerance: float = Field(gt=0)
 
 
-class Manifest(_Strict):
+class Manifest(Extensible):
     """The manifest of an edge-mtmvis bundle."""
 
-    format_version: Literal[1, 2] = 1
+    format_version: Literal[1, 2, 3] = 1
     checksum: Sha256 = Field(_UNSIGNED, description="Of this file; see export/README.md.")
     network: str
     precision: Precision
     subject: str | None = Field(description="Whose model this is; null for the general one.")
     version: int | None = Field(None, description="The fine-tuner's count; null if `export` wrote it.")
     labels: list[str] = Field(min_length=1, description="In the order of `probabilities`.")
-    routines: list[str] = Field([], description="In the order of `routine`. Only in format version 2.")
-    state_size: int = Field(0, ge=0, description="Only in format version 2.")
+    routines: list[str] = Field([], description="In the order of `routine`.")
+    state_size: int = Field(0, ge=0, description="Of a bundle with no `spec`.")
     views: list[str]
     view_by: ViewBy
     streams: list[StreamEntry] = Field(min_length=1, description="In the order of `windows`.")
@@ -73,8 +83,24 @@ class Manifest(_Strict):
     descriptor_id: str | None = Field(description="Null if the graph has no descriptors.")
     smoothing: float = Field(ge=0, lt=1, description="The weight of the past in the average.")
     unknown_threshold: float
-    files: dict[Format, FileEntry] = Field(min_length=1, description="Named `model.<format>`.")
+    files: dict[str, Annotated[FileEntry | JsonValue, Field(union_mode="left_to_right")]] = Field(
+        description="Named `model.<format>`."
+    )
     self_check: SelfCheck
+    spec: Spec | None = Field(None, description="Null or missing means version 1; see export/README.md.")
+
+    @cached_property
+    def model_files(self) -> dict[Format, FileEntry]:
+        """The `files` of the formats that this release knows."""
+        return {
+            name: FileEntry.model_validate(self.files[name])
+            for name in get_args(Format)
+            if name in self.files
+        }
+
+    @cached_property
+    def specification(self) -> Spec:
+        return self.spec or _first_spec(self)
 
     @cached_property
     def layout(self) -> Layout:
@@ -83,6 +109,8 @@ class Manifest(_Strict):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
+        if not self.model_files:
+            raise ValueError("it lists no model file of a known format")
         if list(self.layout.views) != self.views:
             raise ValueError("views are not those of the streams")
         if len(self.self_check.probabilities) != len(self.labels):
@@ -93,11 +121,15 @@ class Manifest(_Strict):
 
     def signed(self) -> Self:
         """With the checksum that its file will have."""
-        text = self.model_copy(update={"checksum": _UNSIGNED}).model_dump_json(indent=2).encode()
+        text = self.model_copy(update={"checksum": _UNSIGNED})._text()
         return self.model_copy(update={"checksum": _checksum(text)})
 
     def encode(self) -> bytes:
-        return self.signed().model_dump_json(indent=2).encode() + b"\n"
+        return self.signed()._text() + b"\n"
+
+    def _text(self) -> bytes:
+        """A manifest that was read gains no field, so it keeps its checksum."""
+        return self.model_dump_json(indent=2, exclude_unset=True).encode()
 
     @classmethod
     def decode(cls, text: bytes, name: str) -> Self:
@@ -121,6 +153,42 @@ class Manifest(_Strict):
         return manifest
 
 
+def _first_spec(manifest: Manifest) -> Spec:
+    """What a manifest with no `spec` means."""
+    streams = len(manifest.streams)
+    descriptors = FIRST_DESCRIPTORS if manifest.descriptor_id else None
+    inputs: dict[str, tuple[int, ...]] = {WINDOWS: (streams, 3, manifest.window_samples), PRESENT: (streams,)}
+    outputs: dict[str, tuple[int, ...]] = {PROBABILITIES: (len(manifest.labels),), UNKNOWN_SCORE: (1,)}
+    state, heads = {}, {ACTIVITY_HEAD: PROBABILITIES}
+    if descriptors:
+        outputs[DESCRIPTORS] = (streams, *descriptors.shape)
+    if manifest.routines:
+        inputs["state"] = outputs["next_state"] = (manifest.state_size,)
+        state["state"] = "next_state"
+        outputs["routine"] = (len(manifest.routines),)
+        heads[ROUTINE_HEAD] = "routine"
+    kind = BUILT_IN.get(manifest.network)
+    return Spec(
+        version=1,
+        descriptors=descriptors,
+        inputs=inputs,
+        outputs=outputs,
+        state=state,
+        heads=heads,
+        abilities=kind.abilities if kind else (),
+    )
+
+
+def oldest_format(spec: Spec) -> int:
+    """Older hosts read no `spec`. They assume the first descriptors, and a state only with routines."""
+    if spec.descriptors in (None, FIRST_DESCRIPTORS):
+        if not spec.state and ROUTINE_HEAD not in spec.heads:
+            return 1
+        if spec.state == {"state": "next_state"} and spec.heads.get(ROUTINE_HEAD) == "routine":
+            return 2
+    return FORMAT_VERSION
+
+
 def checked_formats(formats: Iterable[str]) -> list[Format]:
     given = {name.strip().lower() for name in formats}
     if not given or not given <= set(get_args(Format)):
@@ -128,14 +196,9 @@ def checked_formats(formats: Iterable[str]) -> list[Format]:
     return [kind for kind in get_args(Format) if kind in given]
 
 
-def first_problem(error: ValidationError) -> str:
-    problem = error.errors()[0]
-    return f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}".lstrip(": ")
-
-
 def _checksum(text: bytes) -> str:
     """White space is left out, so that another line ending does no harm."""
-    return hashlib.sha256(re.sub(rb"[ \t\r\n]", b"", text)).hexdigest()
+    return sha256(re.sub(rb"[ \t\r\n]", b"", text))
 
 
 def layout_fields(layout: Layout) -> dict[str, object]:

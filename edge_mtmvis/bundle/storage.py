@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self, get_args
 
-from edge_mtmvis.bundle.folder import commit, read_checked
-from edge_mtmvis.bundle.manifest import Format, Manifest
+from edge_mtmvis.bundle.manifest import Manifest
+from edge_mtmvis.choices import Format
+from edge_mtmvis.disk.commit import commit, read_checked
 from edge_mtmvis.errors import BundleError, InputError
 
 MANIFEST = "manifest.json"
@@ -38,7 +39,7 @@ class Bundle:
             raise BundleError(f"{path} is damaged: it is over {MAX_MANIFEST_BYTES >> 20} MiB.")
         manifest = Manifest.decode(path.read_bytes(), str(path))
         files = {}
-        for kind, entry in manifest.files.items():
+        for kind, entry in manifest.model_files.items():
             file = folder / file_name(kind)
             if content := read_checked(folder, file.name, entry.sha256):
                 files[kind] = content
@@ -48,7 +49,7 @@ class Bundle:
                     f"bytes, expected {entry.size_bytes}). Copy or export the bundle again."
                 )
         if not files:
-            names = " or ".join(map(file_name, manifest.files))
+            names = " or ".join(map(file_name, manifest.model_files))
             raise BundleError(f"{folder} is damaged: {names} is missing.")
         return cls(manifest, files)
 

@@ -47,9 +47,10 @@ def install(
 ) -> None:
     """Put a bundle, and a pairing, in the app on a connected Android device."""
     from edge_mtmvis.bundle.storage import Bundle
-    from edge_mtmvis.client.connection import Client, is_loopback
+    from edge_mtmvis.client.connection import Client
+    from edge_mtmvis.names import plain_name
     from edge_mtmvis.profiling.adb import Adb
-    from edge_mtmvis.recordings.columns import plain_name
+    from edge_mtmvis.wire.addresses import is_loopback
 
     kind, _, serial = target.partition(":")
     if kind != "adb":

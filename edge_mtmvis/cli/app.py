@@ -4,11 +4,12 @@ import atexit
 import gc
 import io
 import sys
+from typing import Annotated
 
-from typer import Typer
+from typer import Exit, Option, Typer
 
 from edge_mtmvis.cli import android, data, device, evaluate, learning, profile, remote, service
-from edge_mtmvis.cli.output import note
+from edge_mtmvis.cli.output import note, say
 from edge_mtmvis.errors import InputError, MissingExtraError, needing_extra
 
 app = Typer(
@@ -20,6 +21,21 @@ app = Typer(
 )
 for commands in (data, learning, evaluate, device, profile, service, remote, android):
     app.add_typer(commands.app)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        say(f"edge-mtmvis {version('edge-mtmvis')}")
+        raise Exit
+
+
+@app.callback()
+def _options(
+    _: Annotated[bool, Option("--version", callback=_print_version, help="Print the version.")] = False,
+) -> None:
+    pass
 
 
 def main() -> None:

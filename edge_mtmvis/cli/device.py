@@ -7,6 +7,7 @@ from typing import Annotated
 from typer import Argument, Option, Typer
 
 import edge_mtmvis as api
+from edge_mtmvis import choices
 from edge_mtmvis.cli import options as o
 from edge_mtmvis.cli import reports
 from edge_mtmvis.cli.output import emit, note, say, show
@@ -25,7 +26,9 @@ def predict(
     engine: o.Engine = None,
     out: Annotated[Path | None, Option(metavar="FILE.csv", help="By default, standard output.")] = None,
     episodes: Annotated[bool, Option("--episodes", help="A row for each bout, not for each window.")] = False,
-    min_episode: Annotated[float, Option(min=0, metavar="SECONDS", help="The shortest bout.")] = 5.0,
+    min_episode: Annotated[
+        float, Option(min=0, metavar="SECONDS", help="The shortest bout.")
+    ] = choices.DEFAULT_MIN_EPISODE_S,
     routines: Annotated[bool, Option("--routines", help="With --episodes: bouts of the routine.")] = False,
     as_json: o.AsJson = False,
 ) -> None:

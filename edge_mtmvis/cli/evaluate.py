@@ -1,11 +1,12 @@
 """The `evaluate` command."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from typer import Option, Typer
 
 import edge_mtmvis as api
+from edge_mtmvis import choices
 from edge_mtmvis.cli import options as o
 from edge_mtmvis.cli import scores
 from edge_mtmvis.cli.learning import trains
@@ -23,9 +24,7 @@ def evaluate(
     data: o.DataPaths,
     units: o.FromGroup,
     settings: o.FromGroup,
-    protocol: Annotated[
-        Literal["new-people", "stream", "personalise"], Option(help="What to measure.")
-    ] = "new-people",
+    protocol: Annotated[choices.Protocol, Option(help="What to measure.")] = "new-people",
     report: Annotated[
         Path | None,
         Option(metavar="FILE.html", help="Also write a page with views, attention and precisions."),

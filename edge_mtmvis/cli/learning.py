@@ -1,16 +1,18 @@
 """The commands that need the `train` extra."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from typer import Argument, Option, Typer
 
 import edge_mtmvis as api
+from edge_mtmvis import choices
 from edge_mtmvis.cli import options as o
 from edge_mtmvis.cli import reports
 from edge_mtmvis.cli.output import say, show
 from edge_mtmvis.cli.reading import reads_data
 from edge_mtmvis.progress import bar
+from edge_mtmvis.registry import DEFAULT_NETWORK
 
 app = Typer()
 
@@ -18,8 +20,8 @@ app = Typer()
 @o.option_group
 def trains(
     _: dict[str, Any],
-    network: o.Network = "compact",
-    window_s: o.Window = 2.5,
+    network: o.Network = DEFAULT_NETWORK,
+    window_s: o.Window = choices.DEFAULT_WINDOW_S,
     seed: o.Seed = 0,
     view_by: o.ViewBy = "position",
     free_orientation: o.FreeOrientation = None,
@@ -101,9 +103,7 @@ def export(
     model: o.ModelPath,
     out: Annotated[Path, Option(metavar="BUNDLE", help="The folder to write the bundle in.")],
     formats: Annotated[str, Option("--format", help="onnx, tflite, or both with a comma.")] = "onnx,tflite",
-    precision: Annotated[
-        Literal["fp32", "fp16", "int8"], Option(help="How the weights are stored.")
-    ] = "fp32",
+    precision: Annotated[choices.Precision, Option(help="How the weights are stored.")] = "fp32",
     subject: Annotated[str | None, Option(help="This person's model, not the general one.")] = None,
     data: Annotated[list[Path] | None, Option(help="Recordings to check the files on.")] = None,
     as_json: o.AsJson = False,

@@ -4,9 +4,12 @@ import functools
 import inspect
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from typer import Argument, Option
+
+from edge_mtmvis import choices
+from edge_mtmvis.registry import BUILT_IN
 
 DataPaths = Annotated[
     list[Path], Argument(metavar="DATA", help="CSV or Parquet files, folders or zips.", show_default=False)
@@ -15,17 +18,17 @@ ModelPath = Annotated[Path, Argument(metavar="MODEL", help="A folder that `train
 AsJson = Annotated[bool, Option("--json", help="Print one JSON value and nothing else.")]
 Seed = Annotated[int, Option(min=0, help="The same seed gives the same model.")]
 Network = Annotated[
-    Literal["compact", "paper", "aroma", "fcm-pnn"],
-    Option(help="`aroma` also learns routines. `paper` and `fcm-pnn` are for comparison."),
+    str,
+    Option(metavar="KIND", help=f"One of {', '.join(BUILT_IN)}; see docs/training.md."),
 ]
 Window = Annotated[float, Option("--window", metavar="SECONDS", help="Windows overlap by half.")]
-ViewBy = Annotated[Literal["position", "sensor"], Option(help="What the network treats as one view.")]
+ViewBy = Annotated[choices.ViewBy, Option(help="What the network treats as one view.")]
 FreeOrientation = Annotated[
     list[str] | None,
     Option(metavar="VIEW", help="A device that is carried any way round, or `all`. May be repeated."),
 ]
 Steps = Annotated[int | None, Option(help="Training steps. By default 300 to 2,000, by the amount of data.")]
-Engine = Annotated[Literal["onnx", "tflite"] | None, Option(help="By default, chosen from those installed.")]
+Engine = Annotated[choices.Format | None, Option(help="By default, chosen from those installed.")]
 BundlePath = Annotated[Path, Argument(metavar="BUNDLE", help="A folder that `export` or `pull` wrote.")]
 Server = Annotated[
     str,

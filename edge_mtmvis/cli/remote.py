@@ -15,7 +15,7 @@ from edge_mtmvis.cli.reading import reads_data
 from edge_mtmvis.errors import InputError
 
 if TYPE_CHECKING:
-    from edge_mtmvis.client.messages import Change
+    from edge_mtmvis.wire.messages import Change
 
 app = Typer()
 remote = Typer(help="See and change the person's model on the fine-tuner.", no_args_is_help=True)

@@ -8,7 +8,6 @@ from edge_mtmvis.cli.output import note, say, table
 from edge_mtmvis.cli.profile import profiled
 
 if TYPE_CHECKING:
-    from edge_mtmvis.client.messages import Change
     from edge_mtmvis.client.sync import PullReport, UploadReport
     from edge_mtmvis.demo.run import DemoReport
     from edge_mtmvis.exporting.export import ExportReport
@@ -16,6 +15,7 @@ if TYPE_CHECKING:
     from edge_mtmvis.signals.track import Repairs
     from edge_mtmvis.training.train import TrainReport
     from edge_mtmvis.training.update import UpdateReport
+    from edge_mtmvis.wire.messages import Change
 
 
 def repaired(repairs: Repairs) -> None:

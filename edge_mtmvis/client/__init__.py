@@ -1,1 +1,1 @@
-"""The fine-tuner as a device sees it: the wire format, the outbox and the calls. It never imports torch."""
+"""The fine-tuner as a device sees it: the outbox and the calls. It never imports torch."""

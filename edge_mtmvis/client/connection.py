@@ -1,7 +1,6 @@
 """The fine-tuner's HTTP API, call by call."""
 
 import io
-import ipaddress
 import os
 import re
 import time
@@ -14,12 +13,14 @@ from urllib.parse import quote, urlencode
 import urllib3
 from pydantic import TypeAdapter, ValidationError
 
-from edge_mtmvis.bundle.folder import sha256
-from edge_mtmvis.bundle.manifest import Format, Manifest
+from edge_mtmvis.bundle.manifest import Manifest
 from edge_mtmvis.bundle.storage import MANIFEST, Bundle, file_name
-from edge_mtmvis.client.messages import TOKEN, Change, Problem, Version, entity_tag
-from edge_mtmvis.client.wire import MEDIA_TYPE
+from edge_mtmvis.choices import Format
+from edge_mtmvis.disk.checksum import sha256
 from edge_mtmvis.errors import BundleError, InputError, RejectedError, ServerAwayError
+from edge_mtmvis.wire.addresses import checked_server
+from edge_mtmvis.wire.messages import TOKEN, Change, Problem, Version, entity_tag
+from edge_mtmvis.wire.stage import MEDIA_TYPE
 
 TOKEN_VARIABLE = "EDGE_MTMVIS_TOKEN"
 FINGERPRINT_VARIABLE = "EDGE_MTMVIS_FINGERPRINT"
@@ -29,26 +30,6 @@ _POLL_S = 20.0
 _TRY_LATER = (408, 429)
 Message = TypeVar("Message")
 _CHANGE, _VERSIONS, _PROBLEM = TypeAdapter(Change), TypeAdapter(list[Version]), TypeAdapter(Problem)
-
-
-def is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host.strip("[]")).is_loopback
-    except ValueError:
-        return host.lower() == "localhost"
-
-
-def checked_server(server: str) -> str:
-    """The server's URL, if a token may be sent to it."""
-    try:
-        url = urllib3.util.parse_url(server.strip())
-    except ValueError:
-        url = urllib3.util.Url()
-    if url.scheme not in ("http", "https") or not url.host or url.auth or url.query or url.fragment:
-        raise InputError("--server must be a URL such as https://example.org:8000 or http://127.0.0.1:8000.")
-    if url.scheme == "http" and not is_loopback(url.host):
-        raise InputError(f"Plain HTTP goes to loopback only, not to {url.host}. Use https://.")
-    return url.url.rstrip("/")
 
 
 class Client:
@@ -170,7 +151,7 @@ class Client:
                     raise BundleError(f"{name} unpacks to more than {MAX_DOWNLOAD_BYTES >> 20} MiB.")
                 manifest = Manifest.decode(archive.read(MANIFEST), name)
                 files = {kind: archive.read(file_name(kind)) for kind in formats}
-            if any(sha256(file) != manifest.files[kind].sha256 for kind, file in files.items()):
+            if any(sha256(file) != manifest.model_files[kind].sha256 for kind, file in files.items()):
                 raise BundleError(f"{name} is damaged: a checksum does not match. Pull it again.")
         except BundleError:
             raise

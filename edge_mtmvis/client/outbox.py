@@ -5,10 +5,10 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from edge_mtmvis.bundle.folder import write_atomically
 from edge_mtmvis.client.connection import Client
-from edge_mtmvis.client.messages import Change
+from edge_mtmvis.disk.atomic import write_atomically
 from edge_mtmvis.errors import RejectedError, ServerAwayError
+from edge_mtmvis.wire.messages import Change
 
 FOLDER = "outbox"
 _FORCED = "-force"

@@ -8,20 +8,24 @@ from pathlib import Path
 
 import numpy as np
 
-from edge_mtmvis.bundle.folder import Folder
-from edge_mtmvis.bundle.manifest import Format, checked_formats
+from edge_mtmvis.bundle.manifest import checked_formats
 from edge_mtmvis.bundle.storage import FORMATS, Bundle, check_destination
+from edge_mtmvis.choices import Format
 from edge_mtmvis.client.connection import DEFAULT_WAIT_S, Client
-from edge_mtmvis.client.messages import Change
 from edge_mtmvis.client.outbox import FOLDER, Outbox
-from edge_mtmvis.client.wire import Upload, windows_that_fit
+from edge_mtmvis.disk.atomic import Folder
 from edge_mtmvis.errors import BundleError, InputError, ServerAwayError, StageRefusedError
-from edge_mtmvis.recordings.dataset import Dataset, cut_recordings, of_one_person, read_all
+from edge_mtmvis.recordings.cutting import cut_recordings
+from edge_mtmvis.recordings.loading import of_one_person, read_all
 from edge_mtmvis.recordings.sources import Data
+from edge_mtmvis.registry import unable
 from edge_mtmvis.runtime.classifier import Classifier
 from edge_mtmvis.runtime.engines import runnable
+from edge_mtmvis.signals.dataset import Dataset
 from edge_mtmvis.signals.track import Repairs
 from edge_mtmvis.signals.units import Units
+from edge_mtmvis.wire.messages import Change
+from edge_mtmvis.wire.stage import Upload, windows_that_fit
 
 
 @dataclass(frozen=True)
@@ -92,10 +96,8 @@ def upload(
     loaded = Bundle.read(bundle)
     box = Outbox(Path(outbox or Path(bundle, FOLDER)), client)
     if data is not None:
-        if loaded.manifest.network != "compact":
-            raise InputError(
-                f"The fine-tuner serves `compact` models, and {bundle} is {loaded.manifest.network}."
-            )
+        if not loaded.manifest.specification.can("serve"):
+            raise unable(bundle, loaded.manifest.network, "serve")
         recordings = of_one_person(read_all(data, units), subject)
         dataset = cut_recordings(recordings, loaded.manifest.layout, loaded.manifest.labels)
         repairs = dataset.repairs

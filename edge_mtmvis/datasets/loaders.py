@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edge_mtmvis.errors import InputError
+from edge_mtmvis.names import plain_name, sensor_name
 from edge_mtmvis.recordings.cells import is_number
-from edge_mtmvis.recordings.columns import plain_name, sensor_name
 from edge_mtmvis.signals.units import GRAVITY, scale_of
 
 

@@ -10,9 +10,9 @@ import duckdb
 from edge_mtmvis.client.sync import UploadReport, pull, upload
 from edge_mtmvis.evaluation.metrics import percent
 from edge_mtmvis.exporting.export import ExportReport, export
+from edge_mtmvis.names import UNKNOWN
 from edge_mtmvis.profiling.profile import Profile, profile
 from edge_mtmvis.progress import Progress, silent
-from edge_mtmvis.runtime.labels import UNKNOWN
 from edge_mtmvis.runtime.recognizer import Recognizer
 from edge_mtmvis.runtime.table import save_csv
 from edge_mtmvis.server.devices import add_device

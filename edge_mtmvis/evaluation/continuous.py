@@ -6,13 +6,13 @@ from itertools import groupby, pairwise
 
 import numpy as np
 
+from edge_mtmvis.names import UNKNOWN
 from edge_mtmvis.networks.base import Base
-from edge_mtmvis.recordings.dataset import Dataset
 from edge_mtmvis.runtime.episodes import episodes
-from edge_mtmvis.runtime.labels import SMOOTHING, UNKNOWN, Prediction, Smoother
+from edge_mtmvis.runtime.labels import SMOOTHING, Prediction, Smoother
+from edge_mtmvis.signals.dataset import Dataset
 from edge_mtmvis.training.examples import describe
 from edge_mtmvis.training.learner import Learner
-from edge_mtmvis.training.routines import runs
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ def live(
     """For each stretch of consecutive windows, labelled or not, what a device would answer."""
     probabilities, unknown = learner.answer(describe(dataset, learner.network.features).as_general())
     layout, truths = dataset.layout, [*dataset.labels, ""]
-    for run in runs(dataset):
+    for run in dataset.runs():
         smoother, answers = Smoother(learner.labels, smoothing, learner.network.unknown_threshold), []
         for number, row in enumerate(run.tolist()):
             label, confidence = smoother.step(number, probabilities[row].tolist(), float(unknown[row]))

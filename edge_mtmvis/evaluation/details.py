@@ -7,7 +7,7 @@ from typing import get_args
 import numpy as np
 from numpy.typing import NDArray
 
-from edge_mtmvis.bundle.manifest import Precision
+from edge_mtmvis.choices import Precision
 from edge_mtmvis.errors import InputError
 from edge_mtmvis.evaluation import views
 from edge_mtmvis.evaluation.metrics import Tally
@@ -93,7 +93,7 @@ def examine(trials: Sequence[Trial], progress: Progress = silent) -> Details:
         on_views = _mean_attention(names, np.sum([sums for sums, _ in attended], axis=0))
         on_layers = _mean_attention(views.LAYER_NAMES, np.sum([sums for _, sums in attended], axis=0))
     return Details(
-        network.kind,
+        trials[0].learner.kind,
         list(test.labels),
         confusions[-1].tolist(),
         names,

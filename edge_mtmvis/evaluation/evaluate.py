@@ -2,8 +2,9 @@
 
 from dataclasses import replace
 from functools import partial
-from typing import Literal, get_args
+from typing import get_args
 
+from edge_mtmvis.choices import Protocol
 from edge_mtmvis.errors import InputError
 from edge_mtmvis.evaluation.details import examine
 from edge_mtmvis.evaluation.new_people import NewPeopleReport, evaluate_new_people
@@ -12,9 +13,9 @@ from edge_mtmvis.evaluation.stream import StreamReport, evaluate_stream
 from edge_mtmvis.evaluation.trial import Trial, discard
 from edge_mtmvis.progress import Progress, silent
 from edge_mtmvis.recordings.sources import Data
+from edge_mtmvis.registry import find_kind
 from edge_mtmvis.training.train import Settings
 
-Protocol = Literal["new-people", "stream", "personalise"]
 Evaluation = NewPeopleReport | StreamReport | PersonaliseReport
 
 
@@ -33,8 +34,10 @@ def evaluate(
     if protocol not in get_args(Protocol):
         raise InputError(f"The protocols are {', '.join(get_args(Protocol))}; got {protocol!r}.")
     settings = Settings(**options)  # type: ignore[arg-type]
-    if settings.network == "aroma" and protocol != "new-people":
-        raise InputError(f"`aroma` learns no stages, so it has no {protocol} protocol. Use new-people.")
+    if protocol != "new-people" and "learn_stages" not in find_kind(settings.network).abilities:
+        raise InputError(
+            f"`{settings.network}` learns no stages, so it has no {protocol} protocol. Use new-people."
+        )
     dataset, fit = (
         settings.load(data, progress, protocol == "new-people"),
         partial(settings.fit, progress=progress),

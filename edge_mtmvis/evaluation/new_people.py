@@ -11,12 +11,12 @@ from edge_mtmvis.evaluation.continuous import Continuity, continuity, live
 from edge_mtmvis.evaluation.details import Details
 from edge_mtmvis.evaluation.metrics import Breakdown, Codes, Probabilities, break_down
 from edge_mtmvis.evaluation.trial import Keep, Trial, discard
-from edge_mtmvis.recordings.dataset import Dataset
 from edge_mtmvis.runtime.labels import Prediction
+from edge_mtmvis.signals.dataset import Dataset
 from edge_mtmvis.signals.windows import UNLABELLED
+from edge_mtmvis.spec import ROUTINE_HEAD
 from edge_mtmvis.training.examples import describe
 from edge_mtmvis.training.learner import Learner
-from edge_mtmvis.training.routines import routine_probabilities
 
 FOLDS = 4
 Fit = Callable[[Dataset], Learner[Any]]
@@ -71,7 +71,7 @@ def evaluate_new_people(dataset: Dataset, fit: Fit, keep: Keep = discard) -> New
         answers[rows] = general_probabilities(learner, test)
         stretches += live(learner, test)
         if learner.routines:
-            routines[rows] = routine_probabilities(learner.network, test)
+            routines[rows] = learner.trainer.run(learner, test)[learner.spec.heads[ROUTINE_HEAD]]
         if (test.label != UNLABELLED).any() and set(learner.labels) <= set(test.labels):
             keep(Trial(learner, test.select(test.label != UNLABELLED)))
     by_routine = _scored(dataset, dataset.routine, dataset.routines, routines) if learner.routines else None

@@ -13,7 +13,7 @@ from edge_mtmvis.evaluation.new_people import Fit, folds
 from edge_mtmvis.evaluation.trial import Keep, Trial, discard
 from edge_mtmvis.exporting.export import with_all_it_knows
 from edge_mtmvis.progress import Progress, silent
-from edge_mtmvis.recordings.dataset import Dataset
+from edge_mtmvis.signals.dataset import Dataset
 from edge_mtmvis.training.examples import describe
 from edge_mtmvis.training.learner import Learner
 from edge_mtmvis.training.lesson import Stage

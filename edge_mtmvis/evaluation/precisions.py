@@ -7,12 +7,13 @@ from statistics import median
 
 import numpy as np
 
-from edge_mtmvis.bundle.manifest import Format, Precision
+from edge_mtmvis.choices import Format, Precision
 from edge_mtmvis.evaluation.metrics import Tally
 from edge_mtmvis.evaluation.trial import Trial
 from edge_mtmvis.exporting.export import build_bundle
 from edge_mtmvis.progress import Advance
 from edge_mtmvis.runtime.classifier import Classifier
+from edge_mtmvis.spec import PROBABILITIES
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,9 @@ def score_files(trials: Sequence[Trial], precision: Precision, advance: Advance)
         bundle, report = build_bundle(trial.learner, trial.subject, precision=precision, data=trial.test)
         for file in report.files:
             run = Classifier(bundle, file.format, threads=1).run
-            answers = np.concatenate([run(b.windows(), b.present)[0] for b in trial.test.batches()])
+            answers = np.concatenate(
+                [run(b.windows(), b.present)[PROBABILITIES] for b in trial.test.batches()]
+            )
             found[file.format].append((file, trial.confusion(trial.test.label, answers)))
         advance()
     return [

@@ -11,10 +11,11 @@ from edge_mtmvis.evaluation.metrics import Breakdown, Probabilities, Scores, bre
 from edge_mtmvis.evaluation.new_people import Fit
 from edge_mtmvis.evaluation.trial import Keep, Trial, discard
 from edge_mtmvis.progress import Progress, silent
-from edge_mtmvis.recordings.dataset import Dataset
+from edge_mtmvis.signals.dataset import Dataset
+from edge_mtmvis.training.contract import Trainer
 from edge_mtmvis.training.learner import Learner
 from edge_mtmvis.training.lesson import Stage
-from edge_mtmvis.training.stage import Method, learn_shared
+from edge_mtmvis.training.stage import learn_shared
 
 PEOPLE = 8
 ROUNDS = 3
@@ -60,7 +61,7 @@ def follow(
     stages: Iterable[Dataset],
     test: Dataset,
     seed: int,
-    method: Method | None = None,
+    trainer: Trainer | None = None,
     keep: Keep = discard,
 ) -> Iterator[Probabilities]:
     """Each person's own task's answers on `test`, at the start and after each further stage."""
@@ -72,7 +73,7 @@ def follow(
 
     yield answers()
     for stage in stages:
-        learner = learn_shared(learner, Stage.of(stage, features, hold_back=False), seed, method)
+        learner = learn_shared(learner, Stage.of(stage, features, hold_back=False), seed, trainer)
         yield answers()
     for person in np.unique(test.subject):
         keep(Trial(learner, test.select(test.subject == person), test.subjects[person]))

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from edge_mtmvis.recordings.dataset import Dataset
+from edge_mtmvis.signals.dataset import Dataset
 from edge_mtmvis.training.examples import Examples, describe
 from edge_mtmvis.training.learner import Learner
 

@@ -6,34 +6,34 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import get_args
 
-import numpy as np
 import onnx
 import torch
 
-from edge_mtmvis.bundle.folder import sha256
 from edge_mtmvis.bundle.manifest import (
-    Format,
     Manifest,
-    Precision,
     checked_formats,
     layout_fields,
+    oldest_format,
     self_check_window,
 )
 from edge_mtmvis.bundle.storage import FORMATS, Bundle, check_destination
+from edge_mtmvis.choices import Format, Precision
+from edge_mtmvis.disk.checksum import sha256
 from edge_mtmvis.errors import InputError
 from edge_mtmvis.exporting.onnx_graph import refilled, to_onnx
 from edge_mtmvis.exporting.quantize import narrow_weights, onnx_bytes
 from edge_mtmvis.exporting.tflite_lowering import tflite_bytes
-from edge_mtmvis.exporting.verify import FileReport, Verifier, run_torch, with_weights
+from edge_mtmvis.exporting.verify import FileReport, Verifier, with_weights
 from edge_mtmvis.networks.base import Base
-from edge_mtmvis.networks.descriptors import descriptor_id
 from edge_mtmvis.progress import Progress, silent
 from edge_mtmvis.prototypes.memory import Memory
-from edge_mtmvis.recordings.dataset import Dataset, cut_recordings, read_all
+from edge_mtmvis.recordings.cutting import cut_recordings
+from edge_mtmvis.recordings.loading import read_all
 from edge_mtmvis.recordings.sources import Data
-from edge_mtmvis.runtime.engines import INPUTS
 from edge_mtmvis.runtime.labels import SMOOTHING
+from edge_mtmvis.signals.dataset import Dataset
 from edge_mtmvis.signals.units import Units
+from edge_mtmvis.spec import PROBABILITIES, ROUTINE_HEAD, UNKNOWN_SCORE
 from edge_mtmvis.training.learner import Learner
 from edge_mtmvis.training.model import Model
 from edge_mtmvis.training.optimise import reproducibly
@@ -63,41 +63,41 @@ def build_bundle(
 
     With the fp32 graph of a learner of the same build as `template`, nothing is traced.
     """
-    with reproducibly(0):
+    spec = learner.spec
+    with reproducibly(0), torch.no_grad():
         network = learner.network.for_task(learner.task_of(subject))
         graph, layout = network.device_graph(), network.layout
-        window = self_check_window(layout)
-        batch = [window, np.ones(window.shape[:2], np.float32)]
-        batch += [np.zeros((1, graph.state_size), np.float32)] if graph.state_size else []
-        inputs = dict(zip(INPUTS, map(torch.from_numpy, batch), strict=False))
-        model = refilled(template, graph, len(learner.labels)) if template else to_onnx(graph, inputs)
+        window = torch.from_numpy(self_check_window(layout))
+        inputs = graph.first_inputs(window, torch.ones(window.shape[:2]))
+        model = refilled(template, graph, spec.outputs) if template else to_onnx(graph, inputs)
         stored = narrow_weights(model, precision, dict(graph.named_parameters()))
         files = {kind: _WRITERS[kind](model, stored) for kind in FORMATS if kind in formats}
         narrowed = with_weights(graph, stored)
         verifier = Verifier(learner, graph, narrowed, data)
         reports = [verifier.check(kind, precision, content) for kind, content in files.items()]
-        probabilities, unknown, *routine = run_torch(narrowed, *batch)
+        expected = {name: values[0].tolist() for name, values in narrowed(**inputs).items()}
     manifest = Manifest.model_validate(
         {
             **layout_fields(layout),
-            "format_version": 2 if graph.state_size else 1,
+            "format_version": oldest_format(spec),
             "routines": learner.routines,
-            "state_size": graph.state_size,
-            "network": network.kind,
+            "state_size": sum(port.size for port in graph.state.values()),
+            "network": learner.kind,
             "precision": precision,
             "subject": subject,
             "version": version,
             "labels": learner.labels,
-            "descriptor_id": descriptor_id(layout) if network.described else None,
+            "descriptor_id": spec.descriptors.id_for(layout) if spec.descriptors else None,
             "smoothing": SMOOTHING,
             "unknown_threshold": network.unknown_threshold,
             "files": {kind: {"sha256": sha256(f), "size_bytes": len(f)} for kind, f in files.items()},
             "self_check": {
-                "probabilities": probabilities[0].tolist(),
-                "unknown": unknown.item(),
-                "routine": routine[0][0].tolist() if routine else [],
+                "probabilities": expected[PROBABILITIES],
+                "unknown": expected[UNKNOWN_SCORE][0],
+                "routine": expected[spec.heads[ROUTINE_HEAD]] if learner.routines else [],
                 "tolerance": _SELF_CHECK_TOLERANCE,
             },
+            "spec": spec,
         }
     )
     return Bundle(manifest, files), ExportReport(precision, subject, verifier.checked_on, reports)

@@ -8,7 +8,7 @@ import onnx
 from numpy.typing import NDArray
 from onnx import helper, numpy_helper
 
-from edge_mtmvis.bundle.manifest import Precision
+from edge_mtmvis.choices import Precision
 from edge_mtmvis.networks.layers import SMALLEST_INT8
 
 _SMALLEST_NARROWED = 256

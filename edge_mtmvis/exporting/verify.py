@@ -2,22 +2,26 @@
 
 import copy
 import operator
-from collections.abc import Callable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import partial
+from itertools import chain
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from edge_mtmvis.bundle.manifest import Format, Precision, self_check_window
+from edge_mtmvis.bundle.manifest import self_check_window
+from edge_mtmvis.choices import Format, Precision
 from edge_mtmvis.errors import ExportError
 from edge_mtmvis.exporting.quantize import Stored
 from edge_mtmvis.networks.base import Base, DeviceGraph
 from edge_mtmvis.profiling.timing import time_engine
-from edge_mtmvis.recordings.dataset import Dataset
-from edge_mtmvis.runtime.engines import OUTPUTS, ROUTINE_OUTPUTS, Engine, Outputs
+from edge_mtmvis.runtime.engines import Engine, Ports, Run, joined
+from edge_mtmvis.signals.dataset import Dataset
 from edge_mtmvis.signals.layout import Layout
 from edge_mtmvis.signals.windows import UNLABELLED
+from edge_mtmvis.spec import PROBABILITIES
 from edge_mtmvis.training.augment import drop_streams, turn
 from edge_mtmvis.training.learner import Learner
 from edge_mtmvis.training.rehearsal import recall_evenly
@@ -58,9 +62,9 @@ def _synthetic(layout: Layout) -> Batch:
 
 
 @torch.no_grad()
-def run_torch(graph: DeviceGraph, *inputs: NDArray[np.float32]) -> Outputs:
-    outputs = graph(*map(torch.from_numpy, inputs))
-    return [outputs[name].numpy() for name in ROUTINE_OUTPUTS if name in outputs]
+def run_torch(graph: DeviceGraph, inputs: Ports) -> Ports:
+    outputs = graph(**{name: torch.from_numpy(values) for name, values in inputs.items()})
+    return {name: values.numpy() for name, values in outputs.items()}
 
 
 @torch.no_grad()
@@ -71,9 +75,10 @@ def with_weights(graph: DeviceGraph, stored: Mapping[str, Stored]) -> DeviceGrap
     return narrowed
 
 
-def _best(outputs: Outputs) -> NDArray[np.intp]:
-    """The top activity of each window and, in a second row, the top routine if there are routines."""
-    return np.stack([probabilities.argmax(axis=1) for probabilities in outputs[::2]])
+def _best(outputs: Ports, graph: DeviceGraph) -> NDArray[np.intp]:
+    """The top answer of each window, with a row for each head. The activities' is the first."""
+    ports = dict.fromkeys([PROBABILITIES, *graph.heads.values()])
+    return np.stack([outputs[port].argmax(axis=1) for port in ports])
 
 
 class Verifier:
@@ -87,9 +92,10 @@ class Verifier:
         self, learner: Learner[Base], graph: DeviceGraph, narrowed: DeviceGraph, data: Dataset | None
     ) -> None:
         self._graph, self._layout, self._data = graph, graph.network.layout, data
+        self._ports = learner.spec.answers
         self._synthetic = _synthetic(self._layout)
-        self._expected = self._over_windows(lambda *batch: run_torch(narrowed, *batch))
-        self._trained_best = _best(self._over_windows(lambda *batch: run_torch(graph, *batch)))
+        self._expected = self._over_windows(partial(run_torch, narrowed))
+        self._trained_best = _best(self._over_windows(partial(run_torch, graph)), graph)
         self._real = slice(_SYNTHETIC_WINDOWS if data or learner.memory.entries else 0, None)
         self._recalled = np.empty(0, bool)
         missing = ENOUGH_WINDOWS - len(data or ())
@@ -103,20 +109,24 @@ class Verifier:
         found = [f"{count:,} {what}" for what, count in counts.items() if count]
         self.checked_on = " and ".join(found) or f"{_SYNTHETIC_WINDOWS} synthetic windows"
 
-    def _with_state(self, windows: NDArray[np.float32], present: NDArray[np.float32]) -> Outputs:
+    def _with_state(self, windows: NDArray[np.float32], present: NDArray[np.float32]) -> Ports:
         """The inputs. If the graph has a state, it is the one that the three windows before would leave."""
-        if not self._graph.state_size:
-            return [windows, present]
-        state = np.zeros((len(windows), self._graph.state_size), np.float32)
-        for _ in range(3):
-            state = np.roll(run_torch(self._graph, windows, present, state)[-1], 1, axis=0)
-        return [windows, present, state]
+        first = self._graph.first_inputs(torch.from_numpy(windows), torch.from_numpy(present))
+        inputs = {name: values.numpy() for name, values in first.items()}
+        for _ in range(3 if self._graph.state else 0):
+            outputs = run_torch(self._graph, inputs)
+            inputs |= {
+                name: np.roll(outputs[port.source], 1, axis=0) for name, port in self._graph.state.items()
+            }
+        return inputs
 
-    def _over_windows(self, run: Callable[..., Outputs]) -> Outputs:
-        parts = [run(*self._with_state(*self._synthetic))]
-        for batch in self._data.batches(64) if self._data else ():
-            parts.append(run(*self._with_state(batch.windows(), batch.present.astype(np.float32))))
-        return [np.concatenate(output) for output in zip(*parts, strict=True)]
+    def _over_windows(self, run: Run) -> Ports:
+        batches: Iterable[Batch] = [self._synthetic]
+        if self._data:
+            real = ((batch.windows(), batch.present.astype(np.float32)) for batch in self._data.batches(64))
+            batches = chain(batches, real)
+        each = (run(self._with_state(*batch)) for batch in batches)
+        return joined([{port: outputs[port] for port in self._ports} for outputs in each])
 
     def _f1_loss(self, best: NDArray[np.intp]) -> float | None:
         data = self._data
@@ -139,11 +149,11 @@ class Verifier:
 
     def check(self, kind: Format, precision: Precision, content: bytes) -> FileReport:
         """Raises `ExportError` if the file misses a limit."""
-        engine = Engine(kind, content, outputs=ROUTINE_OUTPUTS if self._graph.state_size else OUTPUTS)
+        engine = Engine(kind, content, outputs=self._ports)
         outputs = self._over_windows(engine.run)
-        found, expected = np.hstack(outputs), np.hstack(self._expected)
+        found, expected = np.hstack(list(outputs.values())), np.hstack(list(self._expected.values()))
         error = float((np.abs(found - expected) / np.maximum(np.abs(expected), 1)).max())
-        best = _best(outputs)
+        best = _best(outputs, self._graph)
         same = (best == self._trained_best).all(axis=0)
         agreement = 100 * float(np.append(same[self._real], self._recalled).mean())
         f1_loss = self._f1_loss(best[0])

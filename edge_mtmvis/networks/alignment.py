@@ -3,7 +3,7 @@
 from torch import Tensor
 
 from edge_mtmvis.networks.base import Standardiser
-from edge_mtmvis.networks.descriptors import PER_STREAM
+from edge_mtmvis.networks.descriptors.base import Descriptors
 from edge_mtmvis.networks.layers import PRESENT, dots, grouped, matrices, membership, mix, zeros
 from edge_mtmvis.signals.layout import Layout
 
@@ -13,8 +13,8 @@ class Alignment(Standardiser):
 
     membership: Tensor
 
-    def __init__(self, layout: Layout, width: int, inputs: int, described: bool) -> None:
-        super().__init__(layout, described)
+    def __init__(self, layout: Layout, width: int, inputs: int, descriptors: Descriptors | None) -> None:
+        super().__init__(layout, descriptors)
         self.streams, self.views = len(layout.streams), max(layout.network_views) + 1
         self.width = width
         self.register_buffer("membership", membership(layout.network_views), persistent=False)
@@ -31,13 +31,14 @@ class Alignment(Standardiser):
 
 
 class DescriptorAlignment(Alignment):
-    """Standardised descriptors [N, streams, CHANNELS, PER_CHANNEL] to [N, views, 1, width]."""
+    """Standardised descriptors [N, streams, ...] to [N, views, 1, width]."""
 
-    def __init__(self, layout: Layout, width: int) -> None:
-        super().__init__(layout, width, PER_STREAM, described=True)
+    def __init__(self, layout: Layout, width: int, descriptors: Descriptors) -> None:
+        super().__init__(layout, width, descriptors.spec.width, descriptors)
+        self.inputs = descriptors.spec.width
 
     def forward(self, standard: Tensor, sensor_bias: Tensor) -> Tensor:
-        hidden = grouped(standard.reshape(-1, self.streams, 1, PER_STREAM), self.weight).relu()
+        hidden = grouped(standard.reshape(-1, self.streams, 1, self.inputs), self.weight).relu()
         if self.streams == self.views:
             return hidden
         hidden = hidden.reshape(-1, 1, self.streams, self.width)
@@ -53,7 +54,7 @@ class SampleAlignment(Alignment):
     """
 
     def __init__(self, layout: Layout, width: int) -> None:
-        super().__init__(layout, width, 3, described=False)
+        super().__init__(layout, width, 3, None)
         self.bias = matrices(self.streams, 1, width, fan_in=4)
         self.time_query = zeros(self.views, 1, width)
 

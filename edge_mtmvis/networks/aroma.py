@@ -4,10 +4,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from edge_mtmvis.networks.base import DeviceGraph, Embedder, Standardiser
+from edge_mtmvis.networks.base import DeviceGraph, Embedder, Standardiser, StatePort
 from edge_mtmvis.networks.layers import length, matrices, zeros
 from edge_mtmvis.networks.novelty import Novelty
 from edge_mtmvis.signals.layout import Layout
+from edge_mtmvis.spec import ACTIVITY_HEAD, PROBABILITIES, ROUTINE_HEAD, UNKNOWN_SCORE
 
 FILTERS = 32
 WIDTH = 48
@@ -51,10 +52,10 @@ class _Dense(nn.Module):
 
 class Aroma(Embedder):
     def __init__(self, layout: Layout, classes: int, routines: int) -> None:
-        super().__init__("aroma", layout)
+        super().__init__(layout, None)
         self.streams, self.patch = len(layout.streams), max(layout.window_samples // _POSITIONS, 1)
         self.positions, inputs = layout.window_samples // self.patch, 4 * self.streams * self.patch
-        self.alignment = Standardiser(layout, described=False)
+        self.alignment = Standardiser(layout, None)
         self.stem, self.stem_bias = matrices(inputs, FILTERS, fan_in=inputs, gain=2), zeros(FILTERS)
         self.blocks = nn.Sequential(*(_Block() for _ in range(1 if self.positions < 12 else 2)))
         self.shared = _Dense(2 * FILTERS, WIDTH)
@@ -104,12 +105,13 @@ class _RoutineGraph(DeviceGraph):
     """One window and the state, so a device pays for one step a window."""
 
     network: Aroma
-    state_size = STATE_SIZE
+    state = {"state": StatePort("next_state", STATE_SIZE)}  # noqa: RUF012
+    heads = {ACTIVITY_HEAD: PROBABILITIES, ROUTINE_HEAD: "routine"}  # noqa: RUF012
 
     def forward(self, windows: Tensor, present: Tensor, state: Tensor) -> dict[str, Tensor]:  # type: ignore[override]
         embedding = self.network.embed(self.network.alignment.standardise(windows), present)
         probabilities, unknown = self.network.label(embedding)
         parts = [state[..., low : low + WIDTH] for low in range(0, STATE_SIZE, WIDTH)]
         logits, following = self.network.step(embedding.reshape(-1, WIDTH), parts)
-        outputs = {"probabilities": probabilities, "unknown": unknown, "routine": logits.softmax(-1)}
+        outputs = {PROBABILITIES: probabilities, UNKNOWN_SCORE: unknown, "routine": logits.softmax(-1)}
         return {**outputs, "next_state": torch.cat(following, dim=-1)}

@@ -1,15 +1,17 @@
-"""What the four networks have in common, and the graph that a device runs."""
+"""What all networks have in common, and the graph that a device runs."""
 
-from typing import Literal, Self
+from collections.abc import Mapping
+from typing import NamedTuple, Self
 
 import torch
+from pydantic import JsonValue
 from torch import Tensor, nn
 
-from edge_mtmvis.networks.descriptors import CHANNELS, PER_CHANNEL, Descriptors
+from edge_mtmvis.networks.descriptors.base import Descriptors
 from edge_mtmvis.networks.novelty import Novelty
 from edge_mtmvis.signals.layout import Layout
+from edge_mtmvis.spec import ACTIVITY_HEAD, DESCRIPTORS, PRESENT, PROBABILITIES, UNKNOWN_SCORE, WINDOWS
 
-Kind = Literal["compact", "paper", "aroma", "fcm-pnn"]
 GENERAL = 0
 """The task that serves people whom the network has not met. Person i is task i + 1."""
 CLIP = 5.0
@@ -22,9 +24,9 @@ class Standardiser(nn.Module):
     centre: Tensor
     inverse_scale: Tensor
 
-    def __init__(self, layout: Layout, described: bool) -> None:
+    def __init__(self, layout: Layout, descriptors: Descriptors | None) -> None:
         super().__init__()
-        shape = (len(layout.streams), *((CHANNELS, PER_CHANNEL) if described else (3, 1)))
+        shape = (len(layout.streams), *(descriptors.shape if descriptors else (3, 1)))
         self.register_buffer("centre", torch.zeros(shape))
         self.register_buffer("inverse_scale", torch.ones(shape))
 
@@ -42,11 +44,19 @@ class Base(nn.Module):
 
     alignment: Standardiser
 
-    def __init__(self, kind: Kind, layout: Layout) -> None:
+    def __init__(self, layout: Layout, descriptors: Descriptors | None) -> None:
         super().__init__()
-        self.kind, self.layout = kind, layout
-        self.described = kind in ("compact", "fcm-pnn")
-        self.features = Descriptors(layout) if self.described else nn.Sequential()
+        self.layout = layout
+        self.features = descriptors or nn.Sequential()
+
+    @property
+    def descriptors(self) -> Descriptors | None:
+        return self.features if isinstance(self.features, Descriptors) else None
+
+    @property
+    def build(self) -> dict[str, JsonValue]:
+        """What its trainer must know to make a blank network of this size. It is saved with the weights."""
+        return {}
 
     @property
     def unknown_threshold(self) -> float:
@@ -58,7 +68,7 @@ class Base(nn.Module):
 
     def spreads(self, features: Tensor) -> Tensor:
         """The standard deviation of each axis in each window, as [N, streams, 3]."""
-        return Descriptors.spreads(features) if self.described else features.std(-1)
+        return self.descriptors.spreads(features) if self.descriptors else features.std(-1)
 
     def for_task(self, task: int) -> Self:
         """The network with only that task, as its general one."""
@@ -82,17 +92,33 @@ class Embedder(Base):
         raise NotImplementedError
 
 
-class DeviceGraph(nn.Module):
-    """What is exported: a network with one task, from windows to named outputs."""
+class StatePort(NamedTuple):
+    """An input of `size` values, which takes the output `source` of the window before."""
 
-    state_size = 0
+    source: str
+    size: int
+
+
+class DeviceGraph(nn.Module):
+    """What is exported: a network with one task, from named inputs to named outputs.
+
+    The inputs are the arguments of `forward`: `windows`, `present`, and each name in `state`.
+    """
+
+    state: Mapping[str, StatePort] = {}
+    heads: Mapping[str, str] = {ACTIVITY_HEAD: PROBABILITIES}
 
     def __init__(self, network: Base) -> None:
         super().__init__()
         self.network = network
 
+    def first_inputs(self, windows: Tensor, present: Tensor) -> dict[str, Tensor]:
+        """The inputs for windows that have no past."""
+        state = {name: torch.zeros(len(windows), port.size) for name, port in self.state.items()}
+        return {WINDOWS: windows, PRESENT: present, **state}
+
     def forward(self, windows: Tensor, present: Tensor) -> dict[str, Tensor]:
         features = self.network.features(windows)
         probabilities, unknown = self.network.answer(features, present)
-        outputs = {"probabilities": probabilities, "unknown": unknown}
-        return {**outputs, "descriptors": features} if self.network.described else outputs
+        outputs = {PROBABILITIES: probabilities, UNKNOWN_SCORE: unknown}
+        return {**outputs, DESCRIPTORS: features} if self.network.descriptors else outputs

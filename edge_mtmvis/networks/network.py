@@ -1,13 +1,16 @@
 """The whole of MTMVIS, as `compact` or `paper`."""
 
 import copy
+from dataclasses import asdict
 from typing import Self
 
 import torch
+from pydantic import JsonValue
 from torch import Tensor, nn
 
 from edge_mtmvis.networks.alignment import Alignment, DescriptorAlignment, SampleAlignment
-from edge_mtmvis.networks.base import GENERAL, Embedder, Kind
+from edge_mtmvis.networks.base import GENERAL, Embedder
+from edge_mtmvis.networks.descriptors.base import Descriptors
 from edge_mtmvis.networks.layers import zeros
 from edge_mtmvis.networks.mtmvis import Mtmvis, Pass, Shape
 from edge_mtmvis.networks.novelty import Novelty
@@ -19,12 +22,21 @@ class Network(Embedder):
 
     alignment: Alignment
 
-    def __init__(self, kind: Kind, layout: Layout, classes: int, people: int, shape: Shape) -> None:
-        super().__init__(kind, layout)
-        self.alignment = (DescriptorAlignment if self.described else SampleAlignment)(layout, shape.width)
+    def __init__(
+        self, layout: Layout, descriptors: Descriptors | None, classes: int, people: int, shape: Shape
+    ) -> None:
+        super().__init__(layout, descriptors)
+        if descriptors:
+            self.alignment = DescriptorAlignment(layout, shape.width, descriptors)
+        else:
+            self.alignment = SampleAlignment(layout, shape.width)
         self.mtmvis = Mtmvis(self.alignment.views, classes, people, shape)
         self.novelty = Novelty(classes, shape.width)
         self.log_variance = zeros(people + 1)
+
+    @property
+    def build(self) -> dict[str, JsonValue]:
+        return {"shape": asdict(self.mtmvis.shape)}
 
     @property
     def people(self) -> int:

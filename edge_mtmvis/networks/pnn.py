@@ -1,12 +1,12 @@
 """`fcm-pnn`: a probabilistic neural network whose pattern layer is the memory's fuzzy c-means prototypes."""
 
 import torch
+from pydantic import JsonValue
 from torch import Tensor
 
 from edge_mtmvis.networks.base import Base, Standardiser
-from edge_mtmvis.networks.descriptors import PER_STREAM
+from edge_mtmvis.networks.descriptors.base import Descriptors
 from edge_mtmvis.networks.layers import PRESENT, grouped, length, membership, zeros
-from edge_mtmvis.signals.layout import Layout
 
 _SMOOTHING = 1 / 12
 """Twice the kernel's variance, for each dimension of a view."""
@@ -20,25 +20,32 @@ class Pnn(Base):
     The unknown score is the root mean square distance to each view's nearest prototype.
     """
 
+    features: Descriptors
     threshold: Tensor
     membership: Tensor
     sharpness: Tensor
     summation: Tensor
 
-    def __init__(self, layout: Layout, classes: int, slots: int) -> None:
-        super().__init__("fcm-pnn", layout)
+    def __init__(self, descriptors: Descriptors, classes: int, slots: int) -> None:
+        layout = descriptors.layout
+        super().__init__(layout, descriptors)
+        self.inputs = descriptors.spec.width
         members = membership(layout.network_views) / PRESENT
         self.views, self.streams = members.shape
         self.classes, self.slots = classes, slots
-        self.alignment = Standardiser(layout, described=True)
-        self.weight = zeros(self.streams, PER_STREAM, classes * slots)
+        self.alignment = Standardiser(layout, descriptors)
+        self.weight = zeros(self.streams, self.inputs, classes * slots)
         self.bias = zeros(self.streams, 1, classes * slots)
         self.log_share = zeros(self.views, classes * slots)
         self.register_buffer("threshold", torch.zeros(()))
         self.register_buffer("membership", members, persistent=False)
-        sharpness = -1 / (_SMOOTHING * PER_STREAM * members.sum(1, keepdim=True))
+        sharpness = -1 / (_SMOOTHING * self.inputs * members.sum(1, keepdim=True))
         self.register_buffer("sharpness", sharpness, persistent=False)
         self.register_buffer("summation", torch.eye(classes).repeat_interleave(slots, 0), persistent=False)
+
+    @property
+    def build(self) -> dict[str, JsonValue]:
+        return {"slots": self.slots}
 
     @property
     def unknown_threshold(self) -> float:
@@ -64,11 +71,11 @@ class Pnn(Base):
         return outputs
 
     def forward(self, features: Tensor, present: Tensor) -> tuple[Tensor, Tensor]:
-        x = self.alignment.standardise(features).reshape(-1, self.streams, 1, PER_STREAM)
+        x = self.alignment.standardise(features).reshape(-1, self.streams, 1, self.inputs)
         by_stream = grouped(x, self.weight) + self.bias + length(x, -1).square()
         counted = present.reshape(-1, 1, 1, self.streams) * self.membership
         distances = counted @ by_stream.reshape(-1, 1, self.streams, self.classes * self.slots)
         posteriors = (distances * self.sharpness + self.log_share).softmax(-1) @ self.summation
         votes = (posteriors + _DOUBT).log().mean((1, 2)) * self.views
-        nearest = distances.amin(-1).mean(-1).relu() * (self.views / self.streams / PER_STREAM)
+        nearest = distances.amin(-1).mean(-1).relu() * (self.views / self.streams / self.inputs)
         return votes.softmax(-1), (nearest / present.mean(-1, keepdim=True)).sqrt()

@@ -20,9 +20,9 @@ from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
-from edge_mtmvis.bundle.folder import Folder
-from edge_mtmvis.bundle.manifest import Format
 from edge_mtmvis.bundle.storage import MANIFEST, Bundle, file_name
+from edge_mtmvis.choices import Format
+from edge_mtmvis.disk.atomic import Folder
 from edge_mtmvis.errors import InputError
 from edge_mtmvis.profiling.probe import Measurement
 

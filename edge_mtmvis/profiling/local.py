@@ -7,9 +7,9 @@ import sys
 
 from pydantic import TypeAdapter
 
-from edge_mtmvis.bundle.folder import Folder
-from edge_mtmvis.bundle.manifest import Format
 from edge_mtmvis.bundle.storage import Bundle
+from edge_mtmvis.choices import Format
+from edge_mtmvis.disk.atomic import Folder
 from edge_mtmvis.errors import InputError
 from edge_mtmvis.profiling import probe
 from edge_mtmvis.profiling.hardware import hardware_name

@@ -7,7 +7,7 @@ import time
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from edge_mtmvis.bundle.manifest import Format
+from edge_mtmvis.choices import Format
 from edge_mtmvis.errors import InputError
 from edge_mtmvis.profiling.timing import Latency, time_engine, time_paced, time_stream
 from edge_mtmvis.runtime.engines import engine_version
@@ -59,7 +59,7 @@ def measure(bundle: str, engine: Format, threads: int, runs: int, paced_windows:
         engine_version(engine),
         manifest.precision,
         threads,
-        manifest.files[engine].size_bytes,
+        manifest.model_files[engine].size_bytes,
         round(load_ms, 1),
         round(_resident_bytes() / 1e6, 1),
         alone,

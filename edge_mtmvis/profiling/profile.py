@@ -6,17 +6,18 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
-from edge_mtmvis.bundle.folder import Folder
-from edge_mtmvis.bundle.manifest import Format, checked_formats
+from edge_mtmvis.bundle.manifest import checked_formats
 from edge_mtmvis.bundle.storage import Bundle
+from edge_mtmvis.choices import Format
+from edge_mtmvis.disk.atomic import Folder
 from edge_mtmvis.errors import InputError
+from edge_mtmvis.names import folded
 from edge_mtmvis.profiling.adb import Adb
 from edge_mtmvis.profiling.budgets import Budget
 from edge_mtmvis.profiling.local import Local
 from edge_mtmvis.profiling.probe import Measurement
 from edge_mtmvis.profiling.ssh import Ssh
 from edge_mtmvis.progress import Progress, silent
-from edge_mtmvis.recordings.columns import folded
 from edge_mtmvis.recordings.sources import Data
 from edge_mtmvis.runtime.engines import native_logs_hidden
 from edge_mtmvis.runtime.recognizer import Recognizer

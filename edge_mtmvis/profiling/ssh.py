@@ -17,9 +17,9 @@ from urllib.parse import unquote, urlsplit
 import cpuinfo
 from pydantic import TypeAdapter
 
-from edge_mtmvis.bundle.folder import Folder
-from edge_mtmvis.bundle.manifest import Format
 from edge_mtmvis.bundle.storage import MANIFEST, Bundle, file_name
+from edge_mtmvis.choices import Format
+from edge_mtmvis.disk.atomic import Folder
 from edge_mtmvis.errors import InputError
 from edge_mtmvis.profiling import hardware, launcher, probe
 from edge_mtmvis.profiling.local import last_line, why_it_failed

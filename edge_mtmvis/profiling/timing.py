@@ -12,6 +12,7 @@ from edge_mtmvis.bundle.manifest import self_check_window
 from edge_mtmvis.runtime.engines import Engine
 from edge_mtmvis.runtime.recognizer import Recognizer
 from edge_mtmvis.signals.layout import Layout
+from edge_mtmvis.spec import PRESENT, WINDOWS
 
 _WARM_UP = 50
 Hop = tuple[NDArray[np.float64]]
@@ -41,7 +42,7 @@ def time_engine(engine: Engine, layout: Layout, runs: int) -> Latency:
     """One window through the engine, with the copies in and out."""
     window = self_check_window(layout)
     present = np.ones(window.shape[:2], np.float32)
-    return time_calls(engine.run_one, repeat((window, present)), runs)
+    return time_calls(engine.run_one, repeat(({WINDOWS: window, PRESENT: present},)), runs)
 
 
 def _feed(recognizer: Recognizer) -> tuple[Callable[..., None], Iterator[Hop]]:

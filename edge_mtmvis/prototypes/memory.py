@@ -19,6 +19,10 @@ _POOLED_SPREAD_MASS = 3.0
 _MAX_POINTS = 600
 
 
+Topic = tuple[int, str]
+"""An owner and an activity."""
+
+
 class Key(NamedTuple):
     """`owner` is a task, and `streams` are those of one view that were present together."""
 
@@ -111,14 +115,14 @@ class Memory:
     def keeping(self, keys: Iterable[Key]) -> "Memory":
         return Memory(self.views, {key: self.entries[key] for key in keys})
 
-    def topics(self) -> dict[tuple[int, str], list[Key]]:
+    def topics(self) -> dict[Topic, list[Key]]:
         """The entries of each owner and activity."""
-        topics: dict[tuple[int, str], list[Key]] = {}
+        topics: dict[Topic, list[Key]] = {}
         for key in sorted(self.entries):
             topics.setdefault((key.owner, key.label), []).append(key)
         return topics
 
-    def masses(self) -> dict[tuple[int, str], float]:
+    def masses(self) -> dict[Topic, float]:
         """How many windows each owner's activity stands for."""
         return {
             topic: max(float(self.entries[key].mass.sum()) for key in keys)

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from pathlib import Path, PurePath
 
 from edge_mtmvis.errors import InputError
+from edge_mtmvis.names import folded, plain_name, sensor_name
 from edge_mtmvis.recordings import folders
-from edge_mtmvis.recordings.columns import folded, plain_name, sensor_name
 from edge_mtmvis.recordings.database import tidy
 from edge_mtmvis.recordings.recording import Stored
 from edge_mtmvis.recordings.sources import Files

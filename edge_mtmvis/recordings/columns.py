@@ -1,12 +1,12 @@
 """What a table's columns mean, in the long and the wide form."""
 
 import re
-import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from edge_mtmvis.errors import InputError
+from edge_mtmvis.names import SENSOR_SPELLINGS, folded, plain_name, sensor_name
 from edge_mtmvis.recordings.apps import App, app_of
 from edge_mtmvis.signals.units import TIME_UNITS
 
@@ -19,16 +19,7 @@ _OTHER_TIME = re.compile(
 )
 _CHANNEL = re.compile(r"(?:(.+)_)?([xyz])(?:_(g|mg|dps))?")
 _UNIT = re.compile(r"(.*?)\s*[(\[]([^()\[\]]*)[)\]]")
-_SENSOR_SPELLINGS = {
-    "accel": "acc",
-    "accelerometer": "acc",
-    "acceleration": "acc",
-    "linear_acceleration": "linear_acc",
-    "gyr": "gyro",
-    "gyroscope": "gyro",
-    "magnetometer": "mag",
-}
-_SENSOR = "|".join((*_SENSOR_SPELLINGS, *MOTION_SENSORS))
+_SENSOR = "|".join((*SENSOR_SPELLINGS, *MOTION_SENSORS))
 _SYNONYMS = (
     (r"linear_?accel(erometer|eration)?", "linear_acc"),
     (r"total_?acceleration", "acc"),
@@ -72,21 +63,6 @@ class Columns:
     channels: list[Channels]
     app: App | None
     take: str | None
-
-
-def folded(name: str) -> str:
-    """Equal for names that differ only in letter case or in Unicode form."""
-    return unicodedata.normalize("NFKC", name).casefold()
-
-
-def plain_name(name: str) -> str:
-    """`Left Wrist` and `left-wrist` are both `left_wrist`."""
-    return re.sub(r"[\s_.-]+", "_", folded(name)).strip("_")
-
-
-def sensor_name(name: str) -> str:
-    name = plain_name(name)
-    return _SENSOR_SPELLINGS.get(name, name)
 
 
 def name_and_unit(header: str) -> tuple[str, str]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from edge_mtmvis.errors import InputError
-from edge_mtmvis.recordings.columns import plain_name
+from edge_mtmvis.names import plain_name
 
 _LEVELS = ("subject", "label", "view", "-")
 _ACTIVITY = re.compile(

@@ -11,13 +11,14 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from edge_mtmvis.choices import DEFAULT_WINDOW_S
 from edge_mtmvis.errors import InputError, needing_extra
-from edge_mtmvis.recordings.columns import folded
-from edge_mtmvis.recordings.dataset import choose_layout, max_gap_s, rate_of
+from edge_mtmvis.names import folded
+from edge_mtmvis.recordings.layouts import choose_layout, max_gap_s, rate_of
 from edge_mtmvis.recordings.reader import open_recordings
 from edge_mtmvis.recordings.recording import Recording, Stored
 from edge_mtmvis.recordings.sources import Data
-from edge_mtmvis.signals.layout import DEFAULT_WINDOW_S, UNNAMED_SUBJECT, UNNAMED_VIEW, Layout, StreamKey
+from edge_mtmvis.signals.layout import UNNAMED_SUBJECT, UNNAMED_VIEW, Layout, StreamKey
 from edge_mtmvis.signals.track import Repairs, Track
 from edge_mtmvis.signals.units import Units, unit_of
 from edge_mtmvis.signals.windows import too_short

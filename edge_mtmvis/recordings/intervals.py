@@ -9,8 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from edge_mtmvis.errors import InputError
+from edge_mtmvis.names import folded
 from edge_mtmvis.recordings.cells import UNIX_TIME_US, Sql
-from edge_mtmvis.recordings.columns import UNIT_SUFFIX, folded, name_and_unit
+from edge_mtmvis.recordings.columns import UNIT_SUFFIX, name_and_unit
 from edge_mtmvis.recordings.database import Database, cells_of, tidy
 from edge_mtmvis.recordings.recording import Interval, Stored
 from edge_mtmvis.recordings.sources import Files

@@ -11,9 +11,10 @@ from typing import IO
 import numpy as np
 
 from edge_mtmvis.errors import InputError
+from edge_mtmvis.names import plain_name, sensor_name
 from edge_mtmvis.recordings.apps import EDGE_IMPULSE, SIDE_FILES, edge_impulse_label, scale_in
 from edge_mtmvis.recordings.assembly import Note, assemble
-from edge_mtmvis.recordings.columns import PLACE, Channels, NoReadingsError, plain_name, sensor_name
+from edge_mtmvis.recordings.columns import PLACE, Channels, NoReadingsError
 from edge_mtmvis.recordings.database import Database, blame
 from edge_mtmvis.recordings.intervals import apply_intervals, open_intervals
 from edge_mtmvis.recordings.recording import Recording, Stored

@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from edge_mtmvis.names import folded
 from edge_mtmvis.recordings.apps import App
-from edge_mtmvis.recordings.columns import folded
 from edge_mtmvis.recordings.sources import Source
 from edge_mtmvis.recordings.spool import Stream, cuts
 from edge_mtmvis.signals.layout import Layout, StreamKey

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from edge_mtmvis.bundle.folder import write_atomically
+from edge_mtmvis.disk.atomic import write_atomically
 from edge_mtmvis.errors import InputError
 from edge_mtmvis.profiling.profile import Profile
 from edge_mtmvis.reporting import plots

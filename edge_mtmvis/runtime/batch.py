@@ -8,10 +8,12 @@ from numpy.typing import ArrayLike, NDArray
 from edge_mtmvis.errors import InputError
 from edge_mtmvis.recordings.sources import Data
 from edge_mtmvis.runtime.classifier import Classifier
+from edge_mtmvis.runtime.labeller import Labeller
 from edge_mtmvis.runtime.labels import Prediction
 from edge_mtmvis.signals.track import MAX_READING, Repairs, all_valid
 from edge_mtmvis.signals.units import Units
 from edge_mtmvis.signals.windows import too_short
+from edge_mtmvis.spec import PROBABILITIES
 
 _BLOCK = 64
 """Windows that are copied and run together. They stay in the processor's cache."""
@@ -40,10 +42,15 @@ def predict_recordings(
             except InputError as error:
                 reason = str(error)
             else:
-                reason, smoother = too_short(recording.source, layout.window_s), classifier.smoother()
-                names = recording.subject, recording.name
-                for windows, truth in recording.windows(layout):
-                    yield from classifier.predictions(windows, smoother, 0.0, *names, truth, clock_s)
+                reason, labeller = too_short(recording.source, layout.window_s), Labeller(classifier)
+                for windows, truths in recording.windows(layout):
+                    for answer, truth in zip(labeller.label(windows, 0.0), truths, strict=True):
+                        yield answer._replace(
+                            subject=recording.subject,
+                            recording=recording.name,
+                            true_label=truth,
+                            clock_s=clock_s,
+                        )
                     answered, reason = True, ""
             if reason:
                 refusal = refusal or reason
@@ -78,5 +85,5 @@ def predict_windows(classifier: Classifier, windows: Mapping[str, ArrayLike]) ->
             signal[~present] = 0
             if not present.any(axis=1).all():
                 raise InputError("Each window needs one stream with no NaN.")
-        parts.append(classifier.run(signal, present)[0])
+        parts.append(classifier.run(signal, present)[PROBABILITIES])
     return np.concatenate(parts)

@@ -3,24 +3,23 @@
 import importlib
 import importlib.util
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
-from edge_mtmvis.bundle.manifest import Format
+from edge_mtmvis.choices import Format
 from edge_mtmvis.errors import InputError
+from edge_mtmvis.spec import PROBABILITIES, UNKNOWN_SCORE, WINDOWS
 
 Array = NDArray[np.float32]
-Outputs = list[Array]
-INPUTS = ("windows", "present", "state")
-"""Only an `aroma` graph has a state."""
-OUTPUTS = ("probabilities", "unknown")
-ROUTINE_OUTPUTS = (*OUTPUTS, "routine", "next_state")
+Ports = dict[str, Array]
+"""A graph's inputs or outputs, by name. Each array's first axis is the window."""
+Run = Callable[[Ports], Ports]
+"""An input that is not given, such as the state at the start, is zeros."""
 
 _MODULES: dict[Format, tuple[str, ...]] = {
     "tflite": ("ai_edge_litert", "tflite_runtime"),
@@ -30,27 +29,22 @@ _MODULES: dict[Format, tuple[str, ...]] = {
 _BATCH = 16
 
 
-class Run(Protocol):
-    def __call__(self, values: Array, present: Array, state: Array | None = None) -> Outputs:
-        """With no `state`, a graph that has one starts from zeros."""
+def _module(file_format: Format) -> str | None:
+    return next((name for name in _MODULES[file_format] if importlib.util.find_spec(name)), None)
 
 
-def _module(kind: Format) -> str | None:
-    return next((name for name in _MODULES[kind] if importlib.util.find_spec(name)), None)
-
-
-def runnable(kinds: Iterable[Format]) -> list[Format]:
-    """Those of `kinds` that an installed engine runs, fastest first."""
-    kinds = list(kinds)
-    found = [kind for kind in _MODULES if kind in kinds and _module(kind)]
+def runnable(formats: Iterable[Format]) -> list[Format]:
+    """Those of `formats` that an installed engine runs, fastest first."""
+    formats = list(formats)
+    found = [file_format for file_format in _MODULES if file_format in formats and _module(file_format)]
     if not found:
-        packages = " or ".join(_MODULES[kind][0].replace("_", "-") for kind in kinds)
-        raise InputError(f"No engine for {' or '.join(kinds)} is installed: pip install {packages}")
+        packages = " or ".join(_MODULES[file_format][0].replace("_", "-") for file_format in formats)
+        raise InputError(f"No engine for {' or '.join(formats)} is installed: pip install {packages}")
     return found
 
 
-def engine_version(kind: Format) -> str:
-    name = str(_module(kind))
+def engine_version(file_format: Format) -> str:
+    name = str(_module(file_format))
     return f"{name.replace('_', '-')} {importlib.import_module(name).__version__}"
 
 
@@ -76,21 +70,19 @@ def _onnx(model: bytes, outputs: Sequence[str], threads: int, batch: int) -> Run
     options.log_severity_level = 3
     options.add_free_dimension_override_by_name("batch", batch)
     session = onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
-    ports = session.get_inputs() + session.get_outputs()
-    buffers = {port.name: np.zeros(port.shape, np.float32) for port in ports}
+    inputs = {port.name: np.zeros(port.shape, np.float32) for port in session.get_inputs()}
+    results = {port.name: np.zeros(port.shape, np.float32) for port in session.get_outputs()}
     binding = session.io_binding()
-    for name, buffer in buffers.items():
-        bind = binding.bind_ortvalue_input if name in INPUTS else binding.bind_ortvalue_output
-        bind(name, onnxruntime.OrtValue.ortvalue_from_numpy(buffer))
-    first, second, third = INPUTS
+    for buffers, bind in ((inputs, binding.bind_ortvalue_input), (results, binding.bind_ortvalue_output)):
+        for name, buffer in buffers.items():
+            bind(name, onnxruntime.OrtValue.ortvalue_from_numpy(buffer))
 
-    def run(values: Array, present: Array, state: Array | None = None) -> Outputs:
-        # The binding does not keep its memory alive, so this function holds all of `buffers`.
-        buffers[first][...], buffers[second][...] = values, present
-        if third in buffers:
-            buffers[third][...] = 0 if state is None else state
+    def run(given: Ports) -> Ports:
+        # The binding does not keep its memory alive, so this function holds all of the buffers.
+        for name, buffer in inputs.items():
+            buffer[...] = given.get(name, 0)
         session.run_with_iobinding(binding)
-        return [buffers[name].copy() for name in outputs]
+        return {name: results[name].copy() for name in outputs}
 
     return run
 
@@ -98,25 +90,22 @@ def _onnx(model: bytes, outputs: Sequence[str], threads: int, batch: int) -> Run
 def _tflite(model: bytes, outputs: Sequence[str], threads: int, batch: int) -> Run:
     module = importlib.import_module(f"{_module('tflite')}.interpreter")
     interpreter = module.Interpreter(model_content=model, num_threads=threads)
-    details = interpreter.get_input_details() + interpreter.get_output_details()
-    ports = {port["name"]: port for port in details}
-    shapes = {
-        int(ports[name]["index"]): [batch, *ports[name]["shape"][1:]] for name in INPUTS if name in ports
-    }
-    if batch != 1:
-        for index, shape in shapes.items():
+    inputs = []
+    for port in interpreter.get_input_details():
+        index, shape = int(port["index"]), [batch, *port["shape"][1:]]
+        if batch != 1:
             interpreter.resize_tensor_input(index, shape)
+        inputs.append((port["name"], index, np.zeros(shape, np.float32)))
     interpreter.allocate_tensors()
-    (first, second, *stateful), results = shapes, [int(ports[name]["index"]) for name in outputs]
+    indices = {port["name"]: int(port["index"]) for port in interpreter.get_output_details()}
+    results = [(name, indices[name]) for name in outputs]
     put, invoke, fetch = interpreter.set_tensor, interpreter.invoke, interpreter.get_tensor
 
-    def run(values: Array, present: Array, state: Array | None = None) -> Outputs:
-        put(first, values)
-        put(second, present)
-        for third in stateful:
-            put(third, np.zeros(shapes[third], np.float32) if state is None else state)
+    def run(given: Ports) -> Ports:
+        for name, index, zeros in inputs:
+            put(index, given.get(name, zeros))
         invoke()
-        return [*map(fetch, results)]
+        return {name: fetch(index) for name, index in results}
 
     return run
 
@@ -130,13 +119,13 @@ class Engine:
 
     def __init__(
         self,
-        kind: Format,
+        file_format: Format,
         model: bytes,
         threads: int = 1,
-        outputs: Sequence[str] = OUTPUTS,
+        outputs: Sequence[str] = (PROBABILITIES, UNKNOWN_SCORE),
     ) -> None:
-        self.kind = runnable([kind])[0]
-        load = _onnx if kind == "onnx" else _tflite
+        self.format = runnable([file_format])[0]
+        load = _onnx if file_format == "onnx" else _tflite
         self._plan = partial(load, model, outputs, threads)
         self.run_one = self._plan(1)
 
@@ -144,12 +133,21 @@ class Engine:
     def _run_batch(self) -> Run:
         return self._plan(_BATCH)
 
-    def run(self, values: Array, present: NDArray[Any], *state: Array) -> Outputs:
-        """Run one or more windows. Each array's first axis is the window."""
-        count, inputs = len(values), (values, present.astype(np.float32), *state)
+    def run(self, inputs: Ports) -> Ports:
+        """Run any number of windows: whole batches first, and the rest one by one."""
+        count = len(inputs[WINDOWS])
         if count == 1:
-            return self.run_one(*inputs)
-        whole = count - count % _BATCH
-        parts = [self._run_batch(*(x[i : i + _BATCH] for x in inputs)) for i in range(0, whole, _BATCH)]
-        parts += [self.run_one(*(x[i : i + 1] for x in inputs)) for i in range(whole, count)]
-        return [np.concatenate(output) for output in zip(*parts, strict=True)]
+            return self.run_one(inputs)
+
+        def rows(first: int, size: int) -> Ports:
+            return {name: values[first : first + size] for name, values in inputs.items()}
+
+        batched = count - count % _BATCH
+        parts = [self._run_batch(rows(first, _BATCH)) for first in range(0, batched, _BATCH)]
+        parts += [self.run_one(rows(first, 1)) for first in range(batched, count)]
+        return joined(parts)
+
+
+def joined(parts: Sequence[Ports]) -> Ports:
+    """The outputs of several runs, end to end."""
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}

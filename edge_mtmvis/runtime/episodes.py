@@ -4,10 +4,9 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby
 from typing import NamedTuple
 
+from edge_mtmvis.choices import DEFAULT_MIN_EPISODE_S
 from edge_mtmvis.errors import InputError
 from edge_mtmvis.runtime.labels import Prediction
-
-DEFAULT_MIN_S = 5.0
 
 
 class Episode(NamedTuple):
@@ -64,7 +63,7 @@ def _bouts(predictions: Iterable[Prediction], min_s: float) -> Iterator[_Bout]:
 
 
 def episodes(
-    predictions: Iterable[Prediction], min_s: float = DEFAULT_MIN_S, routines: bool = False
+    predictions: Iterable[Prediction], min_s: float = DEFAULT_MIN_EPISODE_S, routines: bool = False
 ) -> Iterator[Episode]:
     """The bouts in predictions from `predict` or a stream, each as soon as the next one has begun.
 

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-UNKNOWN = "unknown"
+from edge_mtmvis.names import UNKNOWN
+
 SMOOTHING = 0.5
 """The weight of the past that new bundles get."""
 
@@ -35,10 +36,7 @@ class Prediction(NamedTuple):
 
 
 class Smoother:
-    """An exponential average of the outputs, which starts afresh after a skipped window.
-
-    It is all that a recording carries from window to window, so it also holds an `aroma` model's `state`.
-    """
+    """An exponential average of the outputs, which starts afresh after a skipped window."""
 
     def __init__(self, labels: Sequence[str], smoothing: float, unknown_threshold: float) -> None:
         self._labels = labels
@@ -47,7 +45,6 @@ class Smoother:
         self._probabilities: list[float] = []
         self._unknown = 0.0
         self.follows = -1
-        self.state: NDArray[np.float32] | None = None
 
     def step(self, index: int, probabilities: list[float], unknown: float) -> tuple[str, float]:
         """Take window `index`, and return its label and confidence. For so few values, lists beat NumPy."""

@@ -9,10 +9,12 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from edge_mtmvis.bundle.manifest import Format, Manifest
+from edge_mtmvis.bundle.manifest import Manifest
 from edge_mtmvis.bundle.storage import Bundle
-from edge_mtmvis.errors import BundleError, InputError
+from edge_mtmvis.choices import Format
+from edge_mtmvis.errors import BundleError
 from edge_mtmvis.recordings.sources import Data
+from edge_mtmvis.registry import unable
 from edge_mtmvis.runtime.batch import Skipped, predict_recordings, predict_windows
 from edge_mtmvis.runtime.classifier import Classifier
 from edge_mtmvis.runtime.labels import Prediction
@@ -58,10 +60,8 @@ class Recognizer:
 
         All of DATA is `label` if that is given. `subject` picks a person from data that has several.
         """
-        if self.manifest.descriptor_id is None:
-            raise InputError(
-                f"Only `compact` and `fcm-pnn` bundles can be taught, not {self.manifest.network}."
-            )
+        if not self.manifest.specification.can("teach"):
+            raise unable("The bundle", self.manifest.network, "teach")
         before = self.classifier
         dataset = read_lesson(data, self.manifest.layout, before.labels, label, subject, units)
         self._revise(lambda lessons: lessons.taught(before, dataset))
@@ -96,7 +96,7 @@ class Recognizer:
 
     @property
     def engine(self) -> Format:
-        return self.classifier.engine.kind
+        return self.classifier.engine.format
 
     def stream(
         self,

@@ -8,9 +8,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from edge_mtmvis.errors import InputError
-from edge_mtmvis.recordings.columns import plain_name, sensor_name
+from edge_mtmvis.names import plain_name, sensor_name
 from edge_mtmvis.runtime.buffer import Buffer, accept, joined, packed
 from edge_mtmvis.runtime.classifier import Classifier
+from edge_mtmvis.runtime.labeller import Labeller
 from edge_mtmvis.runtime.labels import Prediction
 from edge_mtmvis.signals.layout import UNNAMED_VIEW, Layout
 from edge_mtmvis.signals.resample import MARGIN_SAMPLES
@@ -42,8 +43,8 @@ class Stream:
     def __init__(
         self, current: Callable[[], Classifier], views: Iterable[str] | None, wait_s: float, units: Units
     ) -> None:
-        self._current, self._classifier, self._units = current, current(), units
-        self._layout = layout = self._classifier.manifest.layout
+        self._current, self._units = current, units
+        self._layout = layout = current().manifest.layout
         named = layout.views if views is None else [views] if isinstance(views, str) else views
         self._views = [_view_name(layout, view) for view in named]
         if not self._views or not set(self._views) <= set(layout.views):
@@ -68,7 +69,7 @@ class Stream:
         streams = self._layout.streams
         self._buffers = {i: Buffer(self._layout, i, self._units.of(streams[i].sensor)) for i in self._streams}
         self._named: dict[tuple[str | None, str], Buffer] = {}
-        self._smoother = self._classifier.smoother()
+        self._labeller = Labeller(self._current())
         self._origin_us = math.inf
         self._move_to(0)
 
@@ -153,7 +154,7 @@ class Stream:
         if self._padded is not None:
             signal, self._padded[:, self._streams] = self._padded, signal
         self._move_to(number + 1, factors)
-        return self._model().step(number, signal, self._present, self._smoother, self._origin_us / 1e6)
+        return self._model().label_one(number, signal, self._present, self._origin_us / 1e6)
 
     def _advance(self, now_us: float) -> list[Prediction]:
         """Answer every window that is complete, or overdue at the start of the latest chunk."""
@@ -183,14 +184,14 @@ class Stream:
         self._start_afresh()
         return predictions
 
-    def _model(self) -> Classifier:
-        if (classifier := self._current()) is not self._classifier:
-            self._classifier, self._smoother = classifier, classifier.smoother()
-        return classifier
+    def _model(self) -> Labeller:
+        if (classifier := self._current()) is not self._labeller.classifier:
+            self._labeller = Labeller(classifier)
+        return self._labeller
 
     def _answer(self, stop: int) -> list[Prediction]:
-        classifier, tracks = self._model(), {index: buffer.track for index, buffer in self._buffers.items()}
+        labeller, tracks = self._model(), {index: buffer.track for index, buffer in self._buffers.items()}
         predictions: list[Prediction] = []
         for windows in cut_windows(self._layout, tracks, self._origin_us, self._next, stop):
-            predictions += classifier.predictions(windows, self._smoother, self._origin_us / 1e6)
+            predictions += labeller.label(windows, self._origin_us / 1e6)
         return predictions

@@ -8,7 +8,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TextIO
 
-from edge_mtmvis.bundle.folder import replacing
+from edge_mtmvis.disk.atomic import replacing
 from edge_mtmvis.errors import InputError
 from edge_mtmvis.runtime.episodes import Episode
 from edge_mtmvis.runtime.labels import Prediction

@@ -7,22 +7,23 @@ from typing import TYPE_CHECKING, Literal, Self
 import numpy as np
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from edge_mtmvis.bundle.folder import write_atomically
-from edge_mtmvis.bundle.manifest import Manifest, first_problem
-from edge_mtmvis.errors import BundleError, InputError
+from edge_mtmvis.bundle.manifest import Manifest
+from edge_mtmvis.disk.atomic import write_atomically
+from edge_mtmvis.errors import BundleError, InputError, first_problem
+from edge_mtmvis.limits import MAX_ACTIVITIES
+from edge_mtmvis.names import folded
 from edge_mtmvis.prototypes.memory import Key, Memory, Prototypes
 from edge_mtmvis.prototypes.taught import absorb
-from edge_mtmvis.recordings.columns import folded
 from edge_mtmvis.recordings.sources import Data, Files
 from edge_mtmvis.runtime.classifier import Classifier
 from edge_mtmvis.signals.layout import Layout
 from edge_mtmvis.signals.track import Repairs
 from edge_mtmvis.signals.units import Units
+from edge_mtmvis.spec import PROBABILITIES
 
 if TYPE_CHECKING:
-    from edge_mtmvis.recordings.dataset import Dataset
+    from edge_mtmvis.signals.dataset import Dataset
 
-MAX_ACTIVITIES = 128
 MIN_WINDOWS = 3
 
 
@@ -135,7 +136,7 @@ class Lessons:
 
 def accuracy(classifier: Classifier, dataset: "Dataset") -> float:
     best = np.concatenate(
-        [classifier.run(b.windows(), b.present)[0].argmax(axis=1) for b in dataset.batches()]
+        [classifier.run(b.windows(), b.present)[PROBABILITIES].argmax(axis=1) for b in dataset.batches()]
     )
     right = np.array(classifier.labels)[best] == np.array(dataset.labels)[dataset.label]
     return round(100 * float(right.mean()), 1)
@@ -145,10 +146,9 @@ def read_lesson(
     data: Data, layout: Layout, known: list[str], label: str | None, subject: str | None, units: Units | None
 ) -> "Dataset":
     """One person's labelled windows."""
-    from edge_mtmvis.recordings import dataset  # A live device needs no DuckDB.
+    from edge_mtmvis.recordings.cutting import cut_recordings  # A live device needs no DuckDB.
+    from edge_mtmvis.recordings.loading import of_one_person, read_all
 
     if label is not None:
         data = replace(data, label=label) if isinstance(data, Files) else Files(data, label=label)
-    return dataset.cut_recordings(
-        dataset.of_one_person(dataset.read_all(data, units), subject), layout, known
-    )
+    return cut_recordings(of_one_person(read_all(data, units), subject), layout, known)

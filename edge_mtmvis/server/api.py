@@ -15,14 +15,14 @@ from limits.strategies import FixedWindowRateLimiter
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from edge_mtmvis.bundle.manifest import checked_formats
-from edge_mtmvis.client.messages import Change, Problem, Version, entity_tag
-from edge_mtmvis.client.wire import MEDIA_TYPE, TooLargeError
-from edge_mtmvis.errors import InputError, RejectedError
+from edge_mtmvis.errors import InputError, RejectedError, TooLargeError
 from edge_mtmvis.server import metrics, published
 from edge_mtmvis.server.guards import ChangingPerson, Parts, Person, Service, StageBytes, operator
 from edge_mtmvis.server.intake import Intake
 from edge_mtmvis.server.jobs import Jobs
 from edge_mtmvis.server.people import erase
+from edge_mtmvis.wire.messages import Change, Problem, Version, entity_tag
+from edge_mtmvis.wire.stage import MEDIA_TYPE
 
 _PROBLEMS: dict[int | str, dict[str, Any]] = {
     "4XX": {"model": Problem, "description": "Nothing changed. `detail` names the cause."},

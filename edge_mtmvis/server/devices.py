@@ -8,13 +8,13 @@ from urllib.parse import urlencode
 
 import sqlalchemy as sa
 
-from edge_mtmvis.bundle.folder import sha256
-from edge_mtmvis.client.connection import checked_server
-from edge_mtmvis.client.wire import checked_name
+from edge_mtmvis.disk.checksum import sha256
 from edge_mtmvis.errors import InputError
+from edge_mtmvis.names import checked_name
 from edge_mtmvis.server.database import exclusively, opened
 from edge_mtmvis.server.tables import devices, people
 from edge_mtmvis.server.tls import pinned_fingerprint
+from edge_mtmvis.wire.addresses import checked_server
 
 
 @dataclass(frozen=True)

@@ -13,12 +13,12 @@ from limits import RateLimitItem, RateLimitItemPerMinute
 from limits.strategies import RateLimiter
 from starlette.requests import ClientDisconnect
 
-from edge_mtmvis.client.connection import is_loopback
-from edge_mtmvis.client.wire import MAX_BODY_BYTES, TooLargeError
-from edge_mtmvis.errors import RejectedError
+from edge_mtmvis.errors import RejectedError, TooLargeError
+from edge_mtmvis.limits import MAX_STAGE_BYTES
 from edge_mtmvis.server.devices import authenticate
 from edge_mtmvis.server.intake import NO_ACCESS, Intake
 from edge_mtmvis.server.jobs import Jobs
+from edge_mtmvis.wire.addresses import is_loopback
 
 REQUESTS = RateLimitItemPerMinute(1200)
 """For one device."""
@@ -73,15 +73,15 @@ ChangingPerson = Annotated[str, Depends(_writer)]
 
 async def _body(request: Request, _: ChangingPerson) -> bytes:
     """Read only once the token has been accepted, and never past the limit."""
-    too_large = TooLargeError(f"The stage is over {MAX_BODY_BYTES >> 20} MiB, which is the limit. Split it.")
-    if int(request.headers.get("content-length", 0)) > MAX_BODY_BYTES:
+    too_large = TooLargeError(f"The stage is over {MAX_STAGE_BYTES >> 20} MiB, which is the limit. Split it.")
+    if int(request.headers.get("content-length", 0)) > MAX_STAGE_BYTES:
         raise too_large
     body = bytearray()
     try:
         async with asyncio.timeout(_UPLOAD_S):
             async for chunk in request.stream():
                 body += chunk
-                if len(body) > MAX_BODY_BYTES:
+                if len(body) > MAX_STAGE_BYTES:
                     raise too_large
     except (TimeoutError, ClientDisconnect):
         raise RejectedError(408, f"The stage is truncated: it stopped after {len(body):,} bytes.") from None

@@ -8,14 +8,15 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from edge_mtmvis.bundle.folder import sha256
-from edge_mtmvis.client.messages import Change, Kind
-from edge_mtmvis.client.wire import MAX_ACTIVITIES, Upload, checked_name
+from edge_mtmvis.disk.checksum import sha256
 from edge_mtmvis.errors import RejectedError
-from edge_mtmvis.recordings.columns import folded
+from edge_mtmvis.limits import MAX_ACTIVITIES
+from edge_mtmvis.names import checked_name, folded
 from edge_mtmvis.server import published
 from edge_mtmvis.server.jobs import Jobs
 from edge_mtmvis.server.tables import Row, changes, people
+from edge_mtmvis.wire.messages import Change, Kind
+from edge_mtmvis.wire.stage import Upload
 
 MAX_QUEUED = 100
 """For one person."""

@@ -2,8 +2,8 @@
 
 import sqlalchemy as sa
 
-from edge_mtmvis.client.wire import checked_name
 from edge_mtmvis.errors import InputError
+from edge_mtmvis.names import checked_name
 from edge_mtmvis.server.database import exclusively, opened, scrub
 from edge_mtmvis.server.jobs import Jobs
 from edge_mtmvis.server.published import FOLDED

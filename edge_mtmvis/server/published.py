@@ -6,12 +6,12 @@ from collections.abc import Collection
 
 import sqlalchemy as sa
 
-from edge_mtmvis.bundle.manifest import Format
 from edge_mtmvis.bundle.storage import MANIFEST, file_name
-from edge_mtmvis.client.messages import Version, entity_tag
+from edge_mtmvis.choices import Format
 from edge_mtmvis.errors import InputError
 from edge_mtmvis.server.devices import as_date
 from edge_mtmvis.server.tables import Row, bundles, settings, starts, versions
+from edge_mtmvis.wire.messages import Version, entity_tag
 
 FOLDED = "folded"
 """The folded model's id in `starts`."""

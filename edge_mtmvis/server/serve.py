@@ -15,8 +15,8 @@ from pathlib import Path
 import sqlalchemy as sa
 import uvicorn
 
-from edge_mtmvis.bundle.folder import Folder, sha256
-from edge_mtmvis.client.connection import is_loopback
+from edge_mtmvis.disk.atomic import Folder
+from edge_mtmvis.disk.checksum import sha256
 from edge_mtmvis.errors import InputError
 from edge_mtmvis.runtime.engines import native_logs_hidden
 from edge_mtmvis.server.api import create_app
@@ -25,6 +25,7 @@ from edge_mtmvis.server.jobs import Jobs
 from edge_mtmvis.server.published import SERVED
 from edge_mtmvis.server.tls import choose_certificate
 from edge_mtmvis.training.index import index_of
+from edge_mtmvis.wire.addresses import is_loopback
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,9 @@ from pathlib import Path
 import onnx
 import sqlalchemy as sa
 
-from edge_mtmvis.client.wire import checked_name
 from edge_mtmvis.errors import InputError
 from edge_mtmvis.exporting.export import build_bundle
+from edge_mtmvis.names import checked_name
 from edge_mtmvis.progress import Progress, silent
 from edge_mtmvis.server import published
 from edge_mtmvis.server.database import exclusively, opened, put, setting
@@ -18,9 +18,9 @@ from edge_mtmvis.server.jobs import Jobs
 from edge_mtmvis.server.tables import bundles, people, settings, starts, versions
 from edge_mtmvis.server.tuner import Trained, Tuner, bundle_columns, publish, release
 from edge_mtmvis.training.encoding import decode, encode
-from edge_mtmvis.training.folding import fold_memories
 from edge_mtmvis.training.learner import Learner
 from edge_mtmvis.training.model import Model
+from edge_mtmvis.training.stage import fold_people
 
 MAX_FOLDED_PEOPLE = 2000
 
@@ -47,8 +47,7 @@ def _row(trained: Trained, learner: Learner) -> dict[str, object]:
 def install(engine: sa.Engine, jobs: Jobs, folder: Path, model_id: str) -> None:
     """Serve this model to newcomers. Those whom `update` taught in it bring their own learner along."""
     model = Model(folder)
-    if (kind := model.kind) != "compact":
-        raise InputError(f"The fine-tuner serves `compact` models, and {folder} is {kind}.")
+    model.require("serve")
     general = build_bundle(model.shared, formats=["onnx"])[0]
     graph, descriptor_id = onnx.load_from_string(general.files["onnx"]), str(general.manifest.descriptor_id)
     trained = Trained(model_id, model.shared, graph, descriptor_id, model.free_views)
@@ -78,7 +77,7 @@ def refold(engine: sa.Engine, progress: Progress = silent) -> FoldReport:
             # People's ids are random, so the first ones are a fair sample.
             chosen = sa.select(bundles.c.person).order_by(bundles.c.person).limit(MAX_FOLDED_PEOPLE)
             members = list(connection.scalars(chosen))
-        learner = fold_memories(trained.learner, _learners(engine, members, progress), len(members))
+        learner = fold_people(trained.learner, _learners(engine, members, progress), len(members))
         row = _row(trained, learner) if learner else None
         with exclusively(engine) as connection:
             still_here = connection.execute(

@@ -14,11 +14,10 @@ import onnx
 import sqlalchemy as sa
 
 from edge_mtmvis.bundle.storage import Bundle
-from edge_mtmvis.client.messages import State
-from edge_mtmvis.client.wire import MAX_ACTIVITIES, Upload
 from edge_mtmvis.errors import InputError
 from edge_mtmvis.exporting.export import build_bundle, with_all_it_knows
-from edge_mtmvis.recordings.columns import folded
+from edge_mtmvis.limits import MAX_ACTIVITIES
+from edge_mtmvis.names import folded
 from edge_mtmvis.server import published
 from edge_mtmvis.server.database import put
 from edge_mtmvis.server.tables import Row, bundles, changes, people, starts, versions
@@ -27,6 +26,8 @@ from edge_mtmvis.training.encoding import decode, encode
 from edge_mtmvis.training.learner import Learner
 from edge_mtmvis.training.lesson import Stage
 from edge_mtmvis.training.stage import learn_personal, personal_copy, without
+from edge_mtmvis.wire.messages import State
+from edge_mtmvis.wire.stage import Upload
 
 MAX_ATTEMPTS = 10
 """A change that has stopped its worker this often fails, so that it holds up nobody."""
@@ -129,17 +130,18 @@ class Tuner:
             return _Outcome(
                 "repeated", {"version": earlier, "reason": f"Version {earlier} learned this stage."}
             )
-        layout = own.network.layout
+        layout, definition = own.network.layout, own.network.descriptors
+        assert definition, "Every kind that can be served has descriptors."
         upload = Upload.decode(change.body, trained.descriptor_id, len(layout.streams))
         spellings = {folded(label): label for label in (*upload.labels[::-1], *own.labels)}
         names = [spellings[folded(upload.labels[code])] for code in upload.label.tolist()]
-        stage = Stage.of_descriptors(upload.descriptors, upload.present, names, change.subject, layout)
+        stage = Stage.of_descriptors(upload.descriptors, upload.present, names, change.subject, definition)
         new = [label for label in stage.labels if label not in own.labels]
         if new and len(own.labels) + len(new) > MAX_ACTIVITIES:
             raise InputError(f"A person may have {MAX_ACTIVITIES} activities. Forget some.")
         if not change.forced and (reason := refusal(own, trained.learner, stage)):
             return _Outcome("refused", {"reason": reason})
-        after = learn_personal(own, trained.learner, stage.turned(layout, trained.free_views))
+        after = learn_personal(own, trained.learner, stage.turned(definition, trained.free_views))
         result = {
             "new_activities": new,
             "tested": int(stage.tested.sum()),

@@ -3,17 +3,15 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
 
+from edge_mtmvis.choices import ViewBy
 from edge_mtmvis.errors import InputError
 
-ViewBy = Literal["position", "sensor"]
 StreamKey = tuple[str, str]
 """A view and a sensor. The view is empty where the data names none."""
 
 UNNAMED_VIEW = "device"
 UNNAMED_SUBJECT = "wearer"
-DEFAULT_WINDOW_S = 2.5
 MAX_STREAMS = 128
 MAX_WINDOW_SAMPLES = 4096
 MIN_WINDOW_SAMPLES = 8

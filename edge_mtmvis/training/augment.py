@@ -9,8 +9,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional
 
-from edge_mtmvis.networks.descriptors import Descriptors
-from edge_mtmvis.recordings.dataset import Dataset
+from edge_mtmvis.signals.dataset import Dataset
 from edge_mtmvis.signals.layout import Layout
 from edge_mtmvis.training.examples import Examples
 
@@ -34,26 +33,18 @@ def rotations(quaternions: Tensor) -> Tensor:
     return 2 * torch.stack([torch.stack(row, dim=-1) for row in half], dim=-2)
 
 
-def turn(windows: Tensor, layout: Layout, degrees: float, free: Collection[str] = ()) -> Tensor:
-    """Turn each device in each window: about `degrees` round each axis, or any way if it is `free`."""
-    quaternions = torch.randn(len(windows), len(layout.views), 4)
+def random_turns(count: int, layout: Layout, degrees: float, free: Collection[str] = ()) -> Tensor:
+    """Rotations [count, streams, 3, 3]: each device about `degrees` round each axis, or any way if `free`."""
+    quaternions = torch.randn(count, len(layout.views), 4)
     worn = [index for index, view in enumerate(layout.views) if view not in free]
     quaternions[:, worn, 0] = 2 / math.radians(max(degrees, 1e-6))
     matrices = rotations(quaternions)[:, [layout.views.index(s.view) for s in layout.streams]]
     matrices[:, [i for i, s in enumerate(layout.streams) if s.sensor in _NOT_VECTORS]] = torch.eye(3)
-    return matrices @ windows
+    return matrices
 
 
-def turn_descriptors(descriptors: Tensor, layout: Layout, free: Collection[str]) -> Tensor:
-    """Turn each `free` device by right angles, at random. Descriptors follow those 24 turns exactly."""
-    turned = descriptors.clone()
-    for view in free:
-        order = torch.rand(len(turned), 3).argsort(dim=1)
-        signs = 2.0 * torch.randint(2, order.shape) - 1
-        signs[:, 0] *= (torch.eye(3)[order] * signs[..., None]).det()  # No mirror images.
-        vectors = [i for i, s in enumerate(layout.streams) if s.view == view and s.sensor not in _NOT_VECTORS]
-        turned[:, vectors] = Descriptors.with_axes(descriptors[:, vectors], order, signs)
-    return turned
+def turn(windows: Tensor, layout: Layout, degrees: float, free: Collection[str] = ()) -> Tensor:
+    return random_turns(len(windows), layout, degrees, free) @ windows
 
 
 def remountings(dataset: Dataset, rows: NDArray[np.int64]) -> Tensor:

@@ -5,10 +5,10 @@ import torch
 
 from edge_mtmvis.networks.network import Network
 from edge_mtmvis.prototypes.memory import Key, Memory
+from edge_mtmvis.training.contract import OWN
 from edge_mtmvis.training.examples import Examples
 from edge_mtmvis.training.learner import Learner
 from edge_mtmvis.training.lesson import Stage
-from edge_mtmvis.training.stage import OWN
 
 _FLAT = 2e-4
 _MOVING = 0.3
@@ -51,7 +51,7 @@ def _distances(network: Network, memory: Memory, keys: list[Key], examples: Exam
     return (float(np.mean(found)) ** 0.5, float(np.mean(own)) ** 0.5) if found else (np.inf, 0.0)
 
 
-def _contradiction(learner: Learner, background: Memory, label: str, examples: Examples) -> str | None:
+def _contradiction(learner: Learner, inherited: Memory, label: str, examples: Examples) -> str | None:
     """Whether windows now called `label` are what the same person taught under another name.
 
     The network must say so, and the windows must lie nearer the person's own prototypes of that other
@@ -64,9 +64,9 @@ def _contradiction(learner: Learner, background: Memory, label: str, examples: E
     if other == label or other not in taught or votes.max() < _MOST * examples.size:
         return None
     distance, radius = _distances(learner.network, learner.memory, taught[other], examples)
-    general = [key for key in background.entries if key.label == label]
+    general = [key for key in inherited.entries if key.label == label]
     to_own = _distances(learner.network, learner.memory, taught.get(label, []), examples)[0]
-    to_general = _distances(learner.network, background, general, examples)[0]
+    to_general = _distances(learner.network, inherited, general, examples)[0]
     if np.isfinite(to_own):
         limit = _NEARER_THAN_OWN * to_own
     elif np.isfinite(to_general):

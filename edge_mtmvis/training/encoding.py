@@ -9,13 +9,13 @@ import safetensors.torch
 import torch
 from pydantic import TypeAdapter
 
-from edge_mtmvis.networks.aroma import Aroma
-from edge_mtmvis.networks.base import Base, Kind
-from edge_mtmvis.networks.mtmvis import Shape
-from edge_mtmvis.networks.network import Network
-from edge_mtmvis.networks.pnn import Pnn
+from edge_mtmvis.errors import InputError
+from edge_mtmvis.networks.base import Base
 from edge_mtmvis.prototypes.memory import Key, Memory, Prototypes
+from edge_mtmvis.registry import find_kind
 from edge_mtmvis.signals.layout import Layout
+from edge_mtmvis.spec import FIRST_DESCRIPTORS, SPEC_VERSION, Spec
+from edge_mtmvis.training.contract import Blueprint
 from edge_mtmvis.training.learner import Learner
 
 
@@ -23,28 +23,41 @@ from edge_mtmvis.training.learner import Learner
 class _Facts:
     """`memory` lists each entry with its number of prototypes, in the order of the memory's tensors."""
 
-    kind: Kind
+    kind: str
     layout: Layout
-    shape: Shape | None
+    build: dict[str, Any]
     labels: tuple[str, ...]
     subjects: tuple[str, ...]
     scaled_for: int
     stages: int
     memory: list[tuple[Key, int]]
     routines: tuple[str, ...] = ()
-    slots: int = 0
+    spec: Spec | None = None
 
 
 _FACTS = TypeAdapter(_Facts)
 
 
-def _blank(facts: _Facts) -> Base:
-    classes = len(facts.labels)
-    if facts.kind == "aroma":
-        return Aroma(facts.layout, classes, len(facts.routines))
-    if facts.shape is None:
-        return Pnn(facts.layout, classes, facts.slots)
-    return Network(facts.kind, facts.layout, classes, len(facts.subjects), facts.shape)
+def _read_facts(content: bytes) -> _Facts:
+    # The library reads metadata only from a path. The header is JSON after its 8-byte length.
+    header = json.loads(content[8 : 8 + int.from_bytes(content[:8], "little")])
+    fields = json.loads(header["__metadata__"]["learner"])
+    if "spec" not in fields:  # Version 1 has no `build`, but its two parts.
+        fields["build"] = {name: fields.get(name) for name in ("shape", "slots")}
+    elif fields["spec"]["version"] > SPEC_VERSION:
+        raise InputError("The model was written by a newer edge-mtmvis. Upgrade to open it.")
+    return _FACTS.validate_python(fields)
+
+
+def _blank(facts: _Facts, weights: dict[str, torch.Tensor]) -> Base:
+    if facts.spec:
+        descriptors = facts.spec.descriptors
+    else:  # The shape of what it standardises tells descriptors from raw samples.
+        described = weights["alignment.centre"].shape[1:] == FIRST_DESCRIPTORS.shape
+        descriptors = FIRST_DESCRIPTORS if described else None
+    sizes = len(facts.labels), len(facts.subjects), len(facts.routines)
+    with torch.random.fork_rng(devices=[]):
+        return find_kind(facts.kind).trainer.blank(Blueprint(facts.layout, descriptors, *sizes, facts.build))
 
 
 def encode(learner: Learner[Base]) -> bytes:
@@ -55,30 +68,27 @@ def encode(learner: Learner[Base]) -> bytes:
         values = [getattr(prototypes, part).ravel() for _, prototypes in entries]
         tensors[f"memory/{part}"] = torch.from_numpy(np.concatenate([np.empty(0, np.float32), *values]))
     facts = _Facts(
-        network.kind,
+        learner.kind,
         network.layout,
-        network.mtmvis.shape if isinstance(network, Network) else None,
+        network.build,
         learner.labels,
         learner.subjects,
         learner.scaled_for,
         learner.stages,
         [(key, len(prototypes.mass)) for key, prototypes in entries],
         learner.routines,
-        network.slots if isinstance(network, Pnn) else 0,
+        learner.spec,
     )
     return safetensors.torch.save(tensors, {"learner": _FACTS.dump_json(facts).decode()})
 
 
 def decode(content: bytes) -> Learner[Any]:
-    # The library reads metadata only from a path. The header is JSON after its 8-byte length.
-    header = json.loads(content[8 : 8 + int.from_bytes(content[:8], "little")])
-    facts = _FACTS.validate_json(header["__metadata__"]["learner"])
+    facts = _read_facts(content)
     groups: dict[str, dict[str, torch.Tensor]] = {}
     for name, tensor in sorted(safetensors.torch.load(content).items()):
         group, _, rest = name.partition("/")
         groups.setdefault(group, {})[rest] = tensor
-    with torch.random.fork_rng(devices=[]):
-        network = _blank(facts)
+    network = _blank(facts, groups["weights"])
     network.load_state_dict(groups["weights"])
     centres, spreads, mass = (groups["memory"][part].numpy() for part in Prototypes._fields)
     entries, row, value = {}, 0, 0
@@ -89,6 +99,7 @@ def decode(content: bytes) -> Learner[Any]:
         row, value = row + count, values.stop
     memory = Memory(facts.layout.network_views, entries)
     return Learner(
+        facts.kind,
         network,
         facts.labels,
         facts.subjects,

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from edge_mtmvis.networks.base import GENERAL, Base
-from edge_mtmvis.recordings.dataset import Dataset
+from edge_mtmvis.signals.dataset import Dataset
 
 _VALUES_AT_ONCE = 1 << 17
 """Small enough to stay in the processor's cache."""
@@ -72,7 +72,7 @@ def statistics(examples: Examples, like: Tensor) -> tuple[Tensor, Tensor]:
 def rescale(network: Base, examples: Examples) -> None:
     """Set the network's standardisation from examples."""
     mean, spread = statistics(examples, network.alignment.centre)
-    if not network.described:
+    if not network.descriptors:
         # With no memory to measure them again, the scales must also suit activities yet to come.
         size = (mean.square() + spread.square()).mean(dim=1, keepdim=True).sqrt()
         mean, spread = torch.zeros_like(mean), size.clamp_min(1).expand_as(spread)

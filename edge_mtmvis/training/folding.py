@@ -9,7 +9,7 @@ from edge_mtmvis.training.calibrate import AFTER_TRAINING, calibrate, junk
 from edge_mtmvis.training.examples import Examples, join
 from edge_mtmvis.training.fisher import penalty
 from edge_mtmvis.training.learner import Learner
-from edge_mtmvis.training.optimise import Recipe, optimise, reproducibly
+from edge_mtmvis.training.optimise import Recipe, optimise
 from edge_mtmvis.training.rehearsal import recall, recall_evenly
 from edge_mtmvis.training.resize import resized
 
@@ -26,25 +26,24 @@ def fold_memories(trained: Learner, people: Iterable[Learner], count: int) -> Le
     Only weights change. The result has the trained model's activities and memory, so it shows nobody's
     own labels or prototypes. Each person counts as much as each of the training people.
     """
-    with reproducibly(0):
-        folded = resized(trained)
-        network, labels, parts = folded.network, folded.labels, list[Examples]()
-        each = max(_RECALLED // (max(count, 1) * len(labels)), 1)
-        for own in people:
-            if topics := [topic for topic in own.memory.topics() if topic[1] in labels]:
-                recalled = recall(own.memory, network, labels, dict.fromkeys(topics, each))
-                parts.append(recalled._replace(task=torch.full_like(recalled.task, len(parts) + 1)))
-        if not parts or len(labels) < 2:
-            return None
-        general, taught = recall_evenly(trained.memory, network, labels, _RECALLED).as_general(), join(parts)
-        teachers = torch.bincount(taught.label, minlength=len(labels)) / each
-        share = (teachers / (teachers + len(trained.subjects))).clamp_max(1 - _LEAST_TRAINED_SHARE)
-        weights = [
-            (shares / torch.bincount(part.label, minlength=len(labels)).clamp_min(1))[part.label]
-            for shares, part in ((1 - share, general), (share, taught))
-        ]
-        examples = even_out_views(join([general, taught]), torch.tensor(trained.memory.views))
-        pull = penalty(network, folded.fisher, _FISHER_STRENGTH)
-        optimise(network, examples, torch.cat(weights), _RECIPE, pull, junk(network, examples))
-        calibrate(network, examples, AFTER_TRAINING)
+    folded = resized(trained)
+    network, labels, parts = folded.network, folded.labels, list[Examples]()
+    each = max(_RECALLED // (max(count, 1) * len(labels)), 1)
+    for own in people:
+        if topics := [topic for topic in own.memory.topics() if topic[1] in labels]:
+            recalled = recall(own.memory, network, labels, dict.fromkeys(topics, each))
+            parts.append(recalled._replace(task=torch.full_like(recalled.task, len(parts) + 1)))
+    if not parts or len(labels) < 2:
+        return None
+    general, taught = recall_evenly(trained.memory, network, labels, _RECALLED).as_general(), join(parts)
+    teachers = torch.bincount(taught.label, minlength=len(labels)) / each
+    share = (teachers / (teachers + len(trained.subjects))).clamp_max(1 - _LEAST_TRAINED_SHARE)
+    weights = [
+        (shares / torch.bincount(part.label, minlength=len(labels)).clamp_min(1))[part.label]
+        for shares, part in ((1 - share, general), (share, taught))
+    ]
+    examples = even_out_views(join([general, taught]), torch.tensor(trained.memory.views))
+    pull = penalty(network, folded.fisher, _FISHER_STRENGTH)
+    optimise(network, examples, torch.cat(weights), _RECIPE, pull, junk(network, examples))
+    calibrate(network, examples, AFTER_TRAINING)
     return folded

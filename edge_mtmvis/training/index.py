@@ -12,9 +12,9 @@ from typing import Literal, Self
 from filelock import FileLock
 from pydantic import BaseModel, ValidationError
 
-from edge_mtmvis.bundle.folder import Folder, write_atomically
-from edge_mtmvis.bundle.manifest import Sha256, first_problem
-from edge_mtmvis.errors import InputError
+from edge_mtmvis.disk.atomic import Folder, write_atomically
+from edge_mtmvis.disk.checksum import Sha256
+from edge_mtmvis.errors import InputError, first_problem
 
 INDEX = "model.json"
 FORMAT_VERSION = 1

@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Generic
+from functools import cached_property
+from typing import TYPE_CHECKING, Generic
 
 import numpy as np
 import torch
@@ -13,7 +14,12 @@ from typing_extensions import TypeVar
 from edge_mtmvis.networks.base import GENERAL, Base
 from edge_mtmvis.networks.network import Network
 from edge_mtmvis.prototypes.memory import Memory
+from edge_mtmvis.registry import find_kind
+from edge_mtmvis.spec import SPEC_VERSION, Spec
 from edge_mtmvis.training.examples import Examples
+
+if TYPE_CHECKING:
+    from edge_mtmvis.training.contract import Trainer
 
 Net = TypeVar("Net", bound=Base, default=Network, covariant=True)
 
@@ -22,11 +28,12 @@ Net = TypeVar("Net", bound=Base, default=Network, covariant=True)
 class Learner(Generic[Net]):
     """A network with all that it needs to learn a stage. A stage makes a new one.
 
-    `subjects[i]` is task i + 1. In the memory, the general task owns what the training people have in
-    common, and a person's task owns what they taught in stages. `scaled_for` is the number of
-    activities that the network's standardisation was measured on.
+    `kind` is a name in the registry, and `subjects[i]` is task i + 1. In the memory, the general task
+    owns what the training people have in common, and a person's task owns what they taught in stages.
+    `scaled_for` is the number of activities that the network's standardisation was measured on.
     """
 
+    kind: str
     network: Net
     labels: tuple[str, ...]
     subjects: tuple[str, ...]
@@ -35,6 +42,27 @@ class Learner(Generic[Net]):
     scaled_for: int
     stages: int = 0
     routines: tuple[str, ...] = ()
+
+    @property
+    def trainer(self) -> "Trainer":
+        return find_kind(self.kind).trainer
+
+    @cached_property
+    @torch.no_grad()
+    def spec(self) -> Spec:
+        """The ports are those that the device's graph really has."""
+        graph, layout = self.network.device_graph(), self.network.layout
+        windows = torch.zeros(1, len(layout.streams), 3, layout.window_samples)
+        inputs = graph.first_inputs(windows, torch.ones(windows.shape[:2]))
+        return Spec(
+            version=SPEC_VERSION,
+            descriptors=self.network.descriptors.spec if self.network.descriptors else None,
+            inputs={name: tensor.shape[1:] for name, tensor in inputs.items()},
+            outputs={name: tensor.shape[1:] for name, tensor in graph(**inputs).items()},
+            state={name: port.source for name, port in graph.state.items()},
+            heads=dict(graph.heads),
+            abilities=find_kind(self.kind).abilities,
+        )
 
     def task_of(self, subject: str | None) -> int:
         return self.subjects.index(subject) + 1 if subject in self.subjects else GENERAL

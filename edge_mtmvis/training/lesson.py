@@ -10,10 +10,9 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from edge_mtmvis.networks.base import GENERAL
-from edge_mtmvis.networks.descriptors import CHANNELS, PER_CHANNEL
-from edge_mtmvis.recordings.dataset import Dataset, part_of
-from edge_mtmvis.signals.layout import Layout
-from edge_mtmvis.training.augment import turn, turn_descriptors
+from edge_mtmvis.networks.descriptors.base import Descriptors
+from edge_mtmvis.signals.dataset import Dataset, part_of
+from edge_mtmvis.training.augment import random_turns, turn
 from edge_mtmvis.training.examples import Examples, describe
 from edge_mtmvis.training.learner import Learner
 from edge_mtmvis.training.optimise import reproducibly
@@ -64,28 +63,30 @@ class Stage:
         present: NDArray[np.bool_],
         names: Sequence[str],
         subject: str,
-        layout: Layout,
+        definition: Descriptors,
     ) -> Self:
         """One person's windows in order of time, each with its label's name. Each activity is one bout."""
+        layout = definition.layout
         labels, label = np.unique(names, return_inverse=True)
         bouts, index = [np.flatnonzero(label == code) for code in range(len(labels))], np.arange(len(label))
         masks = ~part_of(bouts, index, layout, 0, 1 - TAIL), part_of(bouts, index, layout, 1 - TAIL, 1)
         examples = Examples(
-            torch.from_numpy(descriptors).unflatten(2, (CHANNELS, PER_CHANNEL)),
+            torch.from_numpy(descriptors).unflatten(2, definition.shape),
             torch.from_numpy(present).float(),
             torch.from_numpy(label),
             torch.ones(len(label), dtype=torch.int64),
         )
         return cls(examples, tuple(labels.tolist()), (subject,), *map(torch.from_numpy, masks))
 
-    def turned(self, layout: Layout, free_views: Collection[str]) -> Self:
+    def turned(self, definition: Descriptors, free_views: Collection[str]) -> Self:
         """What `free_views` does in `of`, as far as descriptors allow."""
         if not free_views:
             return self
         copies = torch.arange(self.examples.size).repeat(_TURNED_COPIES)
         examples = self.examples.select(copies)
         with reproducibly(0):
-            examples = examples._replace(features=turn_descriptors(examples.features, layout, free_views))
+            turns = random_turns(examples.size, definition.layout, 0, free_views)
+        examples = examples._replace(features=definition.turned(examples.features, turns))
         return replace(self, examples=examples, held_back=self.held_back[copies], tested=self.tested[copies])
 
     def coded_for(self, learner: Learner) -> Examples:

@@ -7,8 +7,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import Self
 
-from edge_mtmvis.bundle.folder import read_checked, sha256, write_atomically
+from edge_mtmvis.disk.atomic import write_atomically
+from edge_mtmvis.disk.checksum import sha256
+from edge_mtmvis.disk.commit import read_checked
 from edge_mtmvis.errors import InputError
+from edge_mtmvis.registry import Ability, unable
 from edge_mtmvis.training.encoding import decode, encode
 from edge_mtmvis.training.index import INDEX, Index, State, file_name, lock
 from edge_mtmvis.training.learner import Learner
@@ -69,9 +72,9 @@ class Model:
     def shared(self) -> Learner:
         return self._read(self._index.current.shared)
 
-    @property
-    def kind(self) -> str:
-        return self.shared.network.kind
+    def require(self, ability: Ability) -> None:
+        if not self.shared.spec.can(ability):
+            raise unable(self.folder, self.shared.kind, ability)
 
     @property
     def people(self) -> list[str]:

@@ -12,7 +12,7 @@ from edge_mtmvis.training.examples import Examples
 
 def remember(memory: Memory, network: Base, labels: Sequence[str], examples: Examples) -> Memory:
     """Add examples, each under its task. A network on raw samples has no memory."""
-    if not network.described:
+    if not network.descriptors:
         return memory
     scale = (1 / network.alignment.inverse_scale).flatten(1).numpy()
     descriptors, present = examples.features.flatten(2).numpy(), examples.present.bool().numpy()

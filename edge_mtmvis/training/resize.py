@@ -35,7 +35,7 @@ def resized(
     labels = tuple(dict.fromkeys([*(learner.labels[code] for code in kept), *add]))
     subjects = tuple(dict.fromkeys([*learner.subjects, *people]))
     old, codes = learner.network, torch.tensor(kept)
-    network = Network(old.kind, old.layout, len(labels), len(subjects), old.mtmvis.shape)
+    network = Network(old.layout, old.descriptors, len(labels), len(subjects), old.mtmvis.shape)
     network.load_state_dict(_carry(old.state_dict(), network.state_dict(), codes))
     return replace(
         learner,

@@ -8,13 +8,15 @@ from typing import get_args
 
 import numpy as np
 
+from edge_mtmvis.choices import DEFAULT_WINDOW_S, ViewBy
 from edge_mtmvis.errors import InputError
-from edge_mtmvis.networks.base import Kind
+from edge_mtmvis.names import plain_name
 from edge_mtmvis.progress import Progress, silent
-from edge_mtmvis.recordings.columns import plain_name
-from edge_mtmvis.recordings.dataset import Dataset, load_dataset
+from edge_mtmvis.recordings.loading import load_dataset
 from edge_mtmvis.recordings.sources import Data
-from edge_mtmvis.signals.layout import DEFAULT_WINDOW_S, UNNAMED_VIEW, Layout, ViewBy
+from edge_mtmvis.registry import DEFAULT_NETWORK, find_kind
+from edge_mtmvis.signals.dataset import Dataset
+from edge_mtmvis.signals.layout import UNNAMED_VIEW, Layout
 from edge_mtmvis.signals.track import Repairs
 from edge_mtmvis.signals.units import Units
 from edge_mtmvis.training.fit import fit
@@ -26,7 +28,7 @@ from edge_mtmvis.training.model import Model
 class Settings:
     """The options that `train` and `evaluate` share."""
 
-    network: Kind = "compact"
+    network: str = DEFAULT_NETWORK
     window_s: float = DEFAULT_WINDOW_S
     seed: int = 0
     view_by: ViewBy = "position"
@@ -35,18 +37,19 @@ class Settings:
     units: Units | None = None
 
     def __post_init__(self) -> None:
-        for value, choices in ((self.network, get_args(Kind)), (self.view_by, get_args(ViewBy))):
-            if value not in choices:
-                raise InputError(f"Got {value!r}; expected one of {', '.join(choices)}.")
+        find_kind(self.network)
+        if self.view_by not in get_args(ViewBy):
+            raise InputError(f"Got {self.view_by!r}; expected one of {', '.join(get_args(ViewBy))}.")
         if self.seed < 0 or (self.steps is not None and not 1 <= self.steps <= 1_000_000):
             raise InputError("--seed cannot be negative, and --steps must be from 1 to 1,000,000.")
 
     def load(self, data: Data, progress: Progress, whole: bool = False) -> Dataset:
         """The labelled windows; or all, if `whole` is set or the network learns from runs of them."""
+        needs_activities = find_kind(self.network).trainer.needs_activities
         dataset = load_dataset(
-            data, self.window_s, self.view_by, self.units, progress, whole or self.network == "aroma"
+            data, self.window_s, self.view_by, self.units, progress, whole or not needs_activities
         )
-        if self.network != "aroma" and not dataset.labels:
+        if needs_activities and not dataset.labels:
             raise InputError("No label lasts a whole window. Name each row's activity in a `label` column.")
         self.free_views(dataset.layout)
         return dataset
@@ -72,7 +75,7 @@ class TrainReport:
     """`labels` and `routines` count the windows of each."""
 
     model: str
-    network: Kind
+    network: str
     subjects: list[str]
     streams: list[str]
     rate_hz: float
@@ -95,7 +98,8 @@ def train(
     Model.check_destination(Path(out), force)
     dataset = settings.load(data, progress)
     layout = dataset.layout
-    Model.create(Path(out), settings.fit(dataset, progress), settings.free_views(layout))
+    learner = settings.fit(dataset, progress)
+    Model.create(Path(out), learner, settings.free_views(layout))
     return TrainReport(
         os.fspath(out),
         settings.network,
@@ -106,6 +110,6 @@ def train(
         dict(zip(dataset.labels, np.bincount(dataset.label + 1)[1:].tolist(), strict=True)),
         dataset.repairs,
         dict(zip(dataset.routines, np.bincount(dataset.routine + 1)[1:].tolist(), strict=False))
-        if settings.network == "aroma"
+        if learner.routines
         else {},
     )

@@ -3,12 +3,14 @@
 import os
 from dataclasses import dataclass, replace
 
-from edge_mtmvis.bundle.folder import Folder
+from edge_mtmvis.disk.atomic import Folder
 from edge_mtmvis.errors import InputError, StageRefusedError
+from edge_mtmvis.names import folded
 from edge_mtmvis.progress import Progress, silent
-from edge_mtmvis.recordings.columns import folded
-from edge_mtmvis.recordings.dataset import Dataset, cut_recordings, of_one_person, read_all
+from edge_mtmvis.recordings.cutting import cut_recordings
+from edge_mtmvis.recordings.loading import of_one_person, read_all
 from edge_mtmvis.recordings.sources import Data
+from edge_mtmvis.signals.dataset import Dataset
 from edge_mtmvis.signals.layout import UNNAMED_SUBJECT
 from edge_mtmvis.signals.track import Repairs
 from edge_mtmvis.signals.units import Units
@@ -40,13 +42,6 @@ class UpdateReport:
     shared: bool
     people: list[PersonReport]
     repairs: Repairs
-
-
-def _check_learns_stages(model: Model) -> None:
-    if model.kind == "aroma":
-        raise InputError(
-            f"{model.folder} is an `aroma` model, which learns no stages. Train it again instead."
-        )
 
 
 def _own(model: Model, subject: str) -> Learner:
@@ -86,7 +81,7 @@ def update(
     Raises `StageRefusedError` for swapped labels or a dead sensor, unless `force` is set.
     """
     with Model.locked(model) as opened:
-        _check_learns_stages(opened)
+        opened.require("learn_stages")
         dataset = _read_stage(opened, data, subject, units, progress)
         features, free_views = opened.shared.network.features, opened.free_views
         windows = {name: dataset.select(dataset.subject == i) for i, name in enumerate(dataset.subjects)}
@@ -113,7 +108,9 @@ def update(
         reports = []
         for name, stage in stages.items():
             new = [label for label in stage.labels if label not in before[name].labels]
-            if opened.kind == "fcm-pnn":  # It has taken in every window, so none is left to test on.
+            if (
+                not opened.shared.trainer.holds_back
+            ):  # It has taken in every window, so none is left to test on.
                 stage = replace(stage, tested=stage.tested & False)
             accuracies = map(stage.accuracy, (before[name], after.get(name) or new_shared or opened.shared))
             reports.append(PersonReport(name, stage.examples.size, new, int(stage.tested.sum()), *accuracies))
@@ -124,7 +121,7 @@ def update(
 def forget(model: Folder, activity: str, *, subject: str | None = None) -> None:
     """Remove an activity from one person's model, or from everybody's."""
     with Model.locked(model) as opened:
-        _check_learns_stages(opened)
+        opened.require("learn_stages")
         opened.check_subject(subject)
         learners: dict[str | None, Learner] = {}
         if subject is None:

@@ -5,7 +5,8 @@ import pytest
 from benchmarks.service import Service, empty_database
 from edge_mtmvis.bundle.storage import Bundle
 from edge_mtmvis.client.sync import stages_of
-from edge_mtmvis.recordings.dataset import cut_recordings, read_all
+from edge_mtmvis.recordings.cutting import cut_recordings
+from edge_mtmvis.recordings.loading import read_all
 from edge_mtmvis.runtime.classifier import Classifier
 from tests import motion
 from tests.conftest import ROOT

@@ -17,10 +17,10 @@ import edge_mtmvis
 from benchmarks.crashes import survive
 from benchmarks.service import empty_database
 from edge_mtmvis import Client, InputError
-from edge_mtmvis.client.wire import Upload
 from edge_mtmvis.server import tables
 from edge_mtmvis.server.database import opened
 from edge_mtmvis.server.tuner import Tuner
+from edge_mtmvis.wire.stage import Upload
 from tests import motion
 from tests.conftest import ROOT
 from tests.server.conftest import BOTH, MODEL

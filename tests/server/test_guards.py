@@ -11,8 +11,7 @@ import pytest
 import urllib3
 
 import edge_mtmvis
-from edge_mtmvis import Client, RejectedError
-from edge_mtmvis.client import wire
+from edge_mtmvis import Client, RejectedError, limits
 from edge_mtmvis.server import guards, tables
 from tests.server.conftest import BOTH, learned
 from tests.server.test_learning import rows
@@ -43,7 +42,7 @@ def test_only_a_persons_own_live_token_gets_anything(service, newcomer, stage):
 
 def test_bad_uploads_name_their_cause_and_change_nothing(service, client, stage):
     good = stage("walking")
-    body, many = good.encode(), np.arange(wire.MAX_ACTIVITIES)
+    body, many = good.encode(), np.arange(limits.MAX_ACTIVITIES)
     wide = replace(good, labels=tuple(map(str, many)), label=many, present=good.present[many * 0])
     cases = {
         "truncated": (422, body[:-1]),
@@ -61,7 +60,7 @@ def test_bad_uploads_name_their_cause_and_change_nothing(service, client, stage)
         "control character": (422, body.replace(b"walking", b"walk\0ng")),
         "132 activities": (422, replace(wide, descriptors=good.descriptors[many * 0]).encode()),
         "4,097 windows": (413, body[:26] + (4097).to_bytes(4) + body[30:]),
-        "16 MiB": (413, bytes(wire.MAX_BODY_BYTES + 1)),
+        "16 MiB": (413, bytes(limits.MAX_STAGE_BYTES + 1)),
         "MiB": (413, iter([bytes(1 << 20)] * 17)),
     }
     for cause, (status, content) in cases.items():

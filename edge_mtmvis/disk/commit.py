@@ -5,41 +5,13 @@ the old ones, under hidden names made from their checksums. Replacing the index 
 then take their own names. A reader looks under both names. Other files are never touched.
 """
 
-import hashlib
-import os
-import tempfile
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from pathlib import Path
 
-Folder = str | os.PathLike[str]
+from edge_mtmvis.disk.atomic import write_atomically
+from edge_mtmvis.disk.checksum import sha256
+
 _STAGED = ".staged"
-
-
-def sha256(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()
-
-
-@contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """A draft to write, which takes the place of `path` if all goes well."""
-    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".writing-") as scratch:
-        draft = Path(scratch, "draft")
-        yield draft
-        with draft.open("rb+") as file:
-            os.fsync(file.fileno())
-        draft.replace(path)
-    if os.name == "posix":  # Until its folder is flushed, a power cut can take the new name back.
-        folder = os.open(path.parent, os.O_RDONLY)
-        try:
-            os.fsync(folder)
-        finally:
-            os.close(folder)
-
-
-def write_atomically(path: Path, content: bytes) -> None:
-    with replacing(path) as draft:
-        draft.write_bytes(content)
 
 
 def _staged(folder: Path, checksum: str) -> Path:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal
 
-from edge_mtmvis.bundle.manifest import Format
+from edge_mtmvis.choices import Format
 
 Kind = Literal["stage", "forget", "rollback"]
 State = Literal["waiting", "queued", "applied", "repeated", "refused", "failed"]

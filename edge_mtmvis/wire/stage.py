@@ -2,20 +2,17 @@
 
 import io
 import struct
-import unicodedata
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from edge_mtmvis.errors import InputError
+from edge_mtmvis.errors import InputError, TooLargeError
+from edge_mtmvis.limits import MAX_ACTIVITIES, MAX_NAME_CHARACTERS, MAX_STAGE_BYTES, MAX_STAGE_WINDOWS
+from edge_mtmvis.names import checked_name
 
 MEDIA_TYPE = "application/octet-stream"
-MAX_BODY_BYTES = 16 << 20
-MAX_WINDOWS = 4096
-MAX_ACTIVITIES = 128
-MAX_NAME_CHARACTERS = 100
 DESCRIPTORS = 64
 """For each stream."""
 _MAGIC = b"MTMS"
@@ -24,29 +21,19 @@ _HEADER = struct.Struct(">4sH16sHHI")
 _LARGEST = float(np.finfo(np.float16).max)
 
 
-class TooLargeError(InputError):
-    """A stage is past a stated limit."""
-
-
-def checked_name(text: str, what: str = "label") -> str:
-    """A label or a person's name, as it is stored."""
-    name = unicodedata.normalize("NFC", text).strip()
-    if not 1 <= len(name) <= MAX_NAME_CHARACTERS:
-        raise InputError(f"A {what} has {len(name)} characters; it must have 1 to {MAX_NAME_CHARACTERS}.")
-    if any(unicodedata.category(character) in ("Cc", "Cs") for character in name):
-        raise InputError(f"The {what} {name!r} has a control character.")
-    return name
-
-
 def windows_that_fit(streams: int) -> int:
     """How many windows one stage can surely hold."""
     labels = MAX_ACTIVITIES * (2 + 4 * MAX_NAME_CHARACTERS)
-    return min((MAX_BODY_BYTES - _HEADER.size - labels) // (1 + streams * (1 + 2 * DESCRIPTORS)), MAX_WINDOWS)
+    return min(
+        (MAX_STAGE_BYTES - _HEADER.size - labels) // (1 + streams * (1 + 2 * DESCRIPTORS)), MAX_STAGE_WINDOWS
+    )
 
 
 def _check_counts(labels: int, windows: int) -> None:
-    if windows > MAX_WINDOWS:
-        raise TooLargeError(f"The stage has {windows:,} windows; the limit is {MAX_WINDOWS:,}. Split it.")
+    if windows > MAX_STAGE_WINDOWS:
+        raise TooLargeError(
+            f"The stage has {windows:,} windows; the limit is {MAX_STAGE_WINDOWS:,}. Split it."
+        )
     if labels > MAX_ACTIVITIES:
         raise TooLargeError(f"The stage has {labels:,} activities; the limit is {MAX_ACTIVITIES}.")
     if not windows:

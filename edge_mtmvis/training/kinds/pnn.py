@@ -7,12 +7,18 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from edge_mtmvis.networks.base import GENERAL
+from edge_mtmvis.networks.descriptors.base import Descriptors
+from edge_mtmvis.networks.descriptors.first import FirstDescriptors
 from edge_mtmvis.networks.pnn import Pnn
 from edge_mtmvis.prototypes.memory import Key, Memory
-from edge_mtmvis.signals.layout import Layout
+from edge_mtmvis.signals.dataset import Dataset
 from edge_mtmvis.training.calibrate import junk
+from edge_mtmvis.training.contract import OWN, Blueprint, FitRequest, Trainer
 from edge_mtmvis.training.examples import Examples, statistics
 from edge_mtmvis.training.learner import Learner
+from edge_mtmvis.training.lesson import Stage
+from edge_mtmvis.training.pool import draw_pool
 from edge_mtmvis.training.rehearsal import remember
 
 _LEAST_SPREAD = 0.15
@@ -45,7 +51,7 @@ def _laid_out(like: Pnn, labels: Sequence[str], memory: Memory) -> Pnn:
         ]
         found |= {(code, view): slots or neutral for code, slots in enumerate(own)}
     count = max(map(len, found.values()))
-    network = Pnn(like.layout, len(labels), count)
+    network = Pnn(like.features, len(labels), count)
     centres, shares = (
         torch.zeros(len(labels), count, *centre.shape),
         torch.zeros(len(labels), count, like.views),
@@ -62,16 +68,18 @@ def _laid_out(like: Pnn, labels: Sequence[str], memory: Memory) -> Pnn:
 
 
 @torch.no_grad()
-def fit_patterns(layout: Layout, labels: tuple[str, ...], pool: Examples) -> Learner[Pnn]:
+def _first_patterns(
+    kind: str, descriptors: Descriptors, labels: tuple[str, ...], pool: Examples
+) -> Learner[Pnn]:
     """Distances are measured in each descriptor's spread within an activity."""
-    blank = Pnn(layout, len(labels), 1)
+    blank = Pnn(descriptors, len(labels), 1)
     centre = blank.alignment.centre
     mean, overall = statistics(pool, centre)
     spreads = torch.stack([statistics(pool.select(pool.label == c), centre)[1] for c in range(len(labels))])
     within = spreads.square().mean(0).sqrt().maximum(_LEAST_SPREAD * overall)
     blank.alignment.rescale(mean, within)
-    memory = remember(Memory(layout.network_views), blank, labels, pool.as_general())
-    learner = Learner(_laid_out(blank, labels, memory), labels, (), {}, memory, len(labels))
+    memory = remember(Memory(blank.layout.network_views), blank, labels, pool.as_general())
+    learner = Learner(kind, _laid_out(blank, labels, memory), labels, (), {}, memory, len(labels))
     scores = learner.answer(pool.select(slice(None, None, 1 + pool.size // 3000)))[1]
     litter = junk(learner.network, pool)
     below_junk = float(learner.network.answer(litter, torch.ones(litter.shape[:2]))[1].quantile(0.03))
@@ -79,7 +87,7 @@ def fit_patterns(layout: Layout, labels: tuple[str, ...], pool: Examples) -> Lea
     return learner
 
 
-def add_patterns(learner: Learner[Pnn], names: Sequence[str], fresh: Examples, owner: int) -> Learner[Pnn]:
+def _with_patterns(learner: Learner[Pnn], names: Sequence[str], fresh: Examples, owner: int) -> Learner[Pnn]:
     """Add examples of old or new activities, whose codes index `names`. No earlier window is needed."""
     labels = tuple(dict.fromkeys([*learner.labels, *names]))
     owned = fresh._replace(task=torch.full_like(fresh.task, owner))
@@ -88,7 +96,31 @@ def add_patterns(learner: Learner[Pnn], names: Sequence[str], fresh: Examples, o
     return replace(learner, network=network, labels=labels, memory=memory, stages=learner.stages + 1)
 
 
-def drop_patterns(learner: Learner[Pnn], names: Sequence[str]) -> Learner[Pnn]:
-    labels = tuple(label for label in learner.labels if label not in names)
-    memory = learner.memory.keeping(key for key in learner.memory.entries if key.label in labels)
-    return replace(learner, network=_laid_out(learner.network, labels, memory), labels=labels, memory=memory)
+class PnnTrainer(Trainer):
+    """It has nothing to fit apart from its memory, so a stage's windows all go in at once."""
+
+    holds_back = False
+
+    def fit(self, dataset: Dataset, request: FitRequest) -> Learner[Pnn]:
+        dataset = dataset.compacted()
+        descriptors = FirstDescriptors(dataset.layout)
+        with request.progress("Clustering", None):
+            pool = draw_pool(dataset, descriptors, request.free_views)
+            return _first_patterns(request.kind, descriptors, dataset.labels, pool)
+
+    def blank(self, blueprint: Blueprint) -> Pnn:
+        return Pnn(FirstDescriptors(blueprint.layout), blueprint.activities, blueprint.build["slots"])
+
+    def learn_personal(self, own: Learner[Pnn], shared: Learner[Pnn], stage: Stage) -> Learner[Pnn]:
+        return _with_patterns(own, stage.labels, stage.examples, OWN)
+
+    def learn_shared(self, shared: Learner[Pnn], stage: Stage) -> Learner[Pnn]:
+        return _with_patterns(shared, stage.labels, stage.examples, GENERAL)
+
+    def forget(self, learner: Learner[Pnn], labels: Sequence[str]) -> Learner[Pnn]:
+        kept = tuple(label for label in learner.labels if label not in labels)
+        memory = learner.memory.keeping(key for key in learner.memory.entries if key.label in kept)
+        return replace(learner, network=_laid_out(learner.network, kept, memory), labels=kept, memory=memory)
+
+
+FCM_PNN = PnnTrainer()

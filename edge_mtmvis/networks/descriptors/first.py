@@ -1,33 +1,24 @@
-"""The fixed descriptors of a window. They have no learned weights, so they never go stale."""
+"""Descriptors, definition 1: statistics of each axis and of the magnitude, in the device's own frame."""
 
-import hashlib
-import json
 import math
 from itertools import pairwise
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
+from edge_mtmvis.networks.descriptors.base import Descriptors, nearest_right_angles
 from edge_mtmvis.networks.layers import length
 from edge_mtmvis.signals.layout import Layout
-
-DEFINITION = 1
-"""Raise this with any change to the values: stored memories and queued stages depend on them."""
 
 CHANNELS = 4
 BANDS = 8
 PER_CHANNEL = 4 + CHANNELS + BANDS
-PER_STREAM = CHANNELS * PER_CHANNEL
 _HIGHEST_HZ = 10.0
 _LAG_S = 0.04
 _VARIANCE_FLOOR = 1e-5
-
-
-def descriptor_id(layout: Layout) -> str:
-    """Equal ids mean that descriptors can be compared: same definition, streams, rate and window."""
-    streams = [[stream.view, stream.sensor] for stream in layout.streams]
-    facts = [DEFINITION, streams, float(layout.rate_hz), layout.window_samples]
-    return hashlib.sha256(json.dumps(facts).encode()).hexdigest()[:16]
+_SIGNED = [0, 3]
+"""The columns of the mean and the skew, whose signs follow their axis."""
+_LAGGED = slice(4, 4 + CHANNELS)
 
 
 def _spectrum(layout: Layout) -> tuple[Tensor, Tensor]:
@@ -49,7 +40,7 @@ def _spectrum(layout: Layout) -> tuple[Tensor, Tensor]:
     return dft.float(), bands.repeat(2, 1)
 
 
-class Descriptors(nn.Module):
+class FirstDescriptors(Descriptors):
     """Windows [N, streams, 3, samples] to descriptors [N, streams, CHANNELS, PER_CHANNEL].
 
     The channels are x, y, z and the magnitude. Each gives its mean, mean absolute value, log of its
@@ -59,12 +50,14 @@ class Descriptors(nn.Module):
     Engines pay for each operator, so every step works on all channels of all streams at once.
     """
 
+    definition = 1
+    shape = (CHANNELS, PER_CHANNEL)
     dft: Tensor
     bands: Tensor
     unit: Tensor
 
     def __init__(self, layout: Layout) -> None:
-        super().__init__()
+        super().__init__(layout)
         self.samples = layout.window_samples
         self.lag = max(1, round(_LAG_S * layout.rate_hz))
         dft, bands = _spectrum(layout)
@@ -72,20 +65,17 @@ class Descriptors(nn.Module):
         self.register_buffer("bands", bands, persistent=False)
         self.register_buffer("unit", torch.ones(self.samples), persistent=False)
 
-    @staticmethod
-    def spreads(descriptors: Tensor) -> Tensor:
-        """The standard deviations of x, y and z, as [N, streams, 3]."""
+    def spreads(self, descriptors: Tensor) -> Tensor:
         return ((-2 * descriptors[:, :, :3, 2]).exp() - _VARIANCE_FLOOR).clamp_min(0).sqrt()
 
-    @staticmethod
-    def with_axes(descriptors: Tensor, order: Tensor, signs: Tensor) -> Tensor:
-        """The descriptors of windows whose axis i is axis `order[:, i]` times `signs[:, i]`."""
-        order = nn.functional.pad(order, (0, 1), value=3)[:, None]
-        signs = nn.functional.pad(signs, (0, 1), value=1)[:, None]
-        moved = descriptors.take_along_dim(order[..., None], dim=2)
-        moved[..., 4:8] = moved[..., 4:8].take_along_dim(order[:, :, None], dim=3) * signs[:, :, None]
-        moved[..., [0, *range(3, 8)]] *= signs[..., None]
-        return moved
+    def turned(self, descriptors: Tensor, matrices: Tensor) -> Tensor:
+        """These follow only the 24 turns by right angles, which swap axes and change their signs."""
+        axes = torch.eye(CHANNELS).repeat(*matrices.shape[:2], 1, 1)
+        axes[..., :3, :3] = nearest_right_angles(matrices)
+        turned = axes.abs() @ descriptors
+        turned[..., _SIGNED] = axes @ descriptors[..., _SIGNED]
+        turned[..., _LAGGED] = axes @ descriptors[..., _LAGGED] @ axes.mT
+        return turned
 
     def forward(self, windows: Tensor) -> Tensor:
         channels = torch.cat([windows, length(windows, -2)], dim=-2)

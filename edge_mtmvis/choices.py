@@ -1,0 +1,11 @@
+"""What users choose between, and the defaults. This imports nothing heavy, so `--help` is quick."""
+
+from typing import Literal
+
+Format = Literal["onnx", "tflite"]
+Precision = Literal["fp32", "fp16", "int8"]
+Protocol = Literal["new-people", "stream", "personalise"]
+ViewBy = Literal["position", "sensor"]
+
+DEFAULT_WINDOW_S = 2.5
+DEFAULT_MIN_EPISODE_S = 5.0

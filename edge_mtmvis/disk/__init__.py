@@ -1,0 +1,1 @@
+"""Writing files so that a crash or another writer loses nothing."""

@@ -1,0 +1,60 @@
+"""One recording's windows to predictions, in order of time."""
+
+from edge_mtmvis.runtime.classifier import Classifier
+from edge_mtmvis.runtime.engines import Array, Ports
+from edge_mtmvis.runtime.labels import Prediction, Smoother
+from edge_mtmvis.signals.windows import Windows
+from edge_mtmvis.spec import PROBABILITIES, ROUTINE_HEAD, UNKNOWN_SCORE
+
+
+class Labeller:
+    """Carries the past from one window to the next: the smoothed answer, and the graph's state if it has one.
+
+    Both start afresh at a window whose number does not follow the last one's. Times count from `origin_s`,
+    where window 0 starts.
+    """
+
+    def __init__(self, classifier: Classifier) -> None:
+        manifest = classifier.manifest
+        self.classifier = classifier
+        self._smoother = Smoother(classifier.labels, manifest.smoothing, manifest.unknown_threshold)
+        self._hop_s = manifest.hop_samples / manifest.rate_hz
+        self._window_s = manifest.layout.window_s
+        self._state_ports = manifest.specification.state
+        self._routine_port = manifest.specification.heads.get(ROUTINE_HEAD)
+        self._state: Ports = {}
+        self._next_number = -1
+
+    def label_one(self, number: int, signal: Array, present: Array, origin_s: float) -> Prediction:
+        """`signal` is [1, streams, 3, samples], and `present` [1, streams] has ones and zeros."""
+        state = self._state if number == self._next_number else {}
+        outputs = self.classifier.run_one(signal, present, state)
+        if self._state_ports:
+            self._state = {port: outputs[source] for port, source in self._state_ports.items()}
+            self._next_number = number + 1
+        answer = self._answer(number, outputs[PROBABILITIES][0], outputs[UNKNOWN_SCORE].item(), origin_s)
+        if self._routine_port is None:
+            return answer
+        routines = outputs[self._routine_port][0]
+        routine = self.classifier.manifest.routines[routines.argmax()]
+        return answer._replace(routine=routine, routine_confidence=float(routines.max()))
+
+    def label(self, windows: Windows, origin_s: float) -> list[Prediction]:
+        """Any number of windows. They run as a batch, unless each needs the state that the last one left."""
+        numbers = windows.number.tolist()
+        if self._state_ports or self._routine_port or len(numbers) == 1:
+            present = windows.present.astype("float32")
+            return [
+                self.label_one(number, windows.signal[row : row + 1], present[row : row + 1], origin_s)
+                for row, number in enumerate(numbers)
+            ]
+        outputs = self.classifier.run(windows.signal, windows.present)
+        rows = zip(numbers, outputs[PROBABILITIES], outputs[UNKNOWN_SCORE][:, 0].tolist(), strict=True)
+        return [self._answer(*row, origin_s) for row in rows]
+
+    def _answer(self, number: int, probabilities: Array, unknown: float, origin_s: float) -> Prediction:
+        values = probabilities.tolist()
+        label, confidence = self._smoother.step(number, values, unknown)
+        best = self.classifier.labels[values.index(max(values))]
+        start_s = origin_s + number * self._hop_s
+        return Prediction(start_s, start_s + self._window_s, label, best, confidence, probabilities, unknown)

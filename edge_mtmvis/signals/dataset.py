@@ -1,0 +1,92 @@
+"""Windows in memory, with each one's label, person and place in its recording."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from edge_mtmvis.signals.layout import Layout
+from edge_mtmvis.signals.track import Repairs
+from edge_mtmvis.signals.windows import UNLABELLED
+
+
+def part_of(
+    bouts: Iterable[NDArray[np.intp]], index: NDArray[np.int64], layout: Layout, start: float, stop: float
+) -> NDArray[np.bool_]:
+    """`Dataset.part`, for any windows. `index` is each one's start, in hops."""
+    chosen = np.zeros(len(index), bool)
+    for bout in bouts:
+        low, high = round(start * len(bout)), round(stop * len(bout))
+        rows = bout[low:high]
+        if low:
+            rows = rows[index[rows] >= index[bout[low - 1]] + layout.hops_apart]
+        chosen[rows] = True
+    return chosen
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """A selection of windows. Selections share one `signal` array, so they cost no memory.
+
+    Each array but `signal` has an entry for each selected window. `row` is its place in `signal`,
+    `index` its start in hops within its recording, and `label` and `routine` may each be `UNLABELLED`.
+    """
+
+    layout: Layout
+    labels: tuple[str, ...]
+    subjects: tuple[str, ...]
+    signal: NDArray[np.float32]
+    row: NDArray[np.int64]
+    present: NDArray[np.bool_]
+    label: NDArray[np.int64]
+    subject: NDArray[np.int64]
+    recording: NDArray[np.int64]
+    index: NDArray[np.int64]
+    repairs: Repairs = field(default_factory=Repairs)
+    routines: tuple[str, ...] = ()
+    routine: NDArray[np.int64] = field(default_factory=lambda: np.empty(0, np.int64))
+
+    def __post_init__(self) -> None:
+        if not self.routines:
+            object.__setattr__(self, "routine", np.full(len(self.row), UNLABELLED))
+
+    def __len__(self) -> int:
+        return len(self.row)
+
+    def select(self, which: slice | NDArray[np.bool_] | NDArray[np.int64]) -> "Dataset":
+        names = ("row", "present", "label", "subject", "recording", "index", "routine")
+        return replace(self, **{name: getattr(self, name)[which] for name in names})
+
+    def compacted(self) -> "Dataset":
+        """The labelled windows, with only the labels and subjects that they have."""
+        kept = self.select(self.label != UNLABELLED)
+        labels, label = np.unique(kept.label, return_inverse=True)
+        subjects, subject = np.unique(kept.subject, return_inverse=True)
+        names = tuple(self.labels[i] for i in labels), tuple(self.subjects[i] for i in subjects)
+        return replace(kept, labels=names[0], subjects=names[1], label=label, subject=subject)
+
+    def bouts(self) -> list[NDArray[np.intp]]:
+        """The positions of each recording's windows of each activity, in order of time."""
+        order = np.lexsort((self.index, self.label, self.recording))
+        changes = np.diff(self.recording[order]).astype(bool) | np.diff(self.label[order]).astype(bool)
+        return np.split(order, changes.nonzero()[0] + 1) if len(self) else []
+
+    def runs(self) -> list[NDArray[np.intp]]:
+        """The positions of each stretch of consecutive windows. A device's state starts afresh at each."""
+        order = np.lexsort((self.index, self.recording))
+        breaks = (np.diff(self.recording[order]) != 0) | (np.diff(self.index[order]) != 1)
+        return np.split(order, breaks.nonzero()[0] + 1)
+
+    def part(self, start: float, stop: float) -> NDArray[np.bool_]:
+        """That fraction of each bout, in time. It shares no sample with what comes before `start`."""
+        return part_of(self.bouts(), self.index, self.layout, start, stop)
+
+    def windows(self) -> NDArray[np.float32]:
+        """The selected windows, as a new array [N, streams, 3, samples]."""
+        windows = self.signal[self.row]
+        windows[~self.present] = 0
+        return windows
+
+    def batches(self, size: int = 512) -> Iterable["Dataset"]:
+        return (self.select(slice(low, low + size)) for low in range(0, len(self), size))

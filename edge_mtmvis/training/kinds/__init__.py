@@ -1,0 +1,1 @@
+"""The trainers of the built-in kinds of network."""

@@ -1,0 +1,1 @@
+"""What devices and the fine-tuner send each other. export/protocol.md defines it."""
