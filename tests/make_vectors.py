@@ -4,18 +4,19 @@ It runs the released bundles in export/vectors, and never writes them or anythin
 """
 
 import json
+import sys
 from dataclasses import asdict
 
 import numpy as np
 
-from edge_mtmvis.bundle.manifest import Manifest
+from edge_mtmvis.bundle.manifest import FilterSettings, Manifest
 from edge_mtmvis.bundle.storage import Bundle
 from edge_mtmvis.runtime.engines import Engine, joined
-from edge_mtmvis.runtime.labels import Smoother
 from edge_mtmvis.signals.track import Repairs, Track, drop_invalid, put_in_order
 from edge_mtmvis.signals.windows import cut_windows
 from tests import motion
 from tests.conftest import ROOT
+from tests.filtering import filtered
 
 VECTORS = ROOT / "export/vectors"
 EPOCH_S = 1_700_000_000
@@ -91,33 +92,40 @@ def output_cases(bundle, cases):
 
 
 def label_cases():
-    labels, smoothing, threshold = ["eating, seated", "=1+1", "<b>"], 0.5, 2.0
-    a, b = [0.8, 0.1, 0.1], [0.3, 0.6, 0.1]
-    for name, numbers, probabilities, unknown in (
-        ("one odd window is smoothed over", [0, 1, 2, 3, 4], [a, b, a, b, b], [1] * 5),
-        ("a skipped window starts afresh", [0, 1, 3], [a, a, b], [1] * 3),
-        ("unknown comes and goes", [0, 1, 2, 3, 4], [a] * 5, [1, 2.5, 5, 1, 1]),
+    """A `filter` of null stands for a manifest that has none."""
+    a, b, certain = [0.8, 0.1, 0.1], [0.3, 0.6, 0.1], [0.0, 0.0, 1.0]
+    fitted = FilterSettings(
+        switch_chance=0.02, sharpness=1.2, unknown_sharpness=1, confidence_slope=0.7, confidence_offset=-0.4
+    ).model_dump()
+    for name, settings, threshold, numbers, probabilities, unknown in (
+        ("one odd window is passed over", None, 2, range(8), [a, a, b, a, b, b, b, b], [1] * 8),
+        ("a skipped window starts afresh", None, 2, [0, 1, 3], [a, a, b], [1] * 3),
+        ("unknown comes and goes", None, 2, range(7), [a] * 7, [1, 2.5, 5, 5, 1, 1, 1]),
+        ("fitted settings and negative scores", fitted, -0.5, range(6), [a, b] * 3, [-4, -2, 3, 2, -3, -3]),
+        ("certainty and a huge score", fitted, 1, range(5), [certain] * 3 + [a] * 2, [-9, -9, 1e6, -9, -9]),
+        ("unknown is turned off", fitted, 1e9, range(3), [b] * 3, [50] * 3),
     ):
-        smoother = Smoother(labels, smoothing, threshold)
-        steps = [smoother.step(*step) for step in zip(numbers, probabilities, unknown, strict=True)]
-        yield {
+        case = {
             "name": name,
-            "labels": labels,
-            "smoothing": smoothing,
+            "labels": ["eating, seated", "=1+1", "<b>"],
+            "filter": settings,
             "unknown_threshold": threshold,
-            "numbers": numbers,
+            "numbers": list(numbers),
             "probabilities": probabilities,
             "unknown": unknown,
-            "label": [label for label, _ in steps],
-            "confidence": rounded([confidence for _, confidence in steps], 6),
         }
+        labels, confidences = zip(*filtered(case), strict=True)
+        yield case | {"label": labels, "confidence": rounded(confidences, 6)}
 
 
 def main():
-    cases = list(window_cases(Bundle.read(VECTORS / "bundle").manifest.layout))
-    save("windows.json", cases)
-    for folder in (".", "routines", "fcm-pnn"):
-        save(f"{folder}/outputs.json", output_cases(Bundle.read(VECTORS / folder / "bundle"), cases))
+    if (
+        "--windows" in sys.argv
+    ):  # Their last digits differ between processors, so write them only for a new case.
+        save("windows.json", window_cases(Bundle.read(VECTORS / "bundle").manifest.layout))
+        cases = json.loads((VECTORS / "windows.json").read_text())
+        for path in VECTORS.rglob("manifest.json"):
+            save(path.parent.with_name("outputs.json"), output_cases(Bundle.read(path.parent), cases))
     save("labels.json", label_cases())
     (ROOT / "export/manifest.schema.json").write_text(
         json.dumps(Manifest.model_json_schema(), indent=2) + "\n"

@@ -15,11 +15,11 @@ from edge_mtmvis import Recognizer
 from edge_mtmvis.bundle.manifest import Manifest
 from edge_mtmvis.bundle.storage import Bundle
 from edge_mtmvis.runtime.engines import Engine
-from edge_mtmvis.runtime.labels import Smoother
 from edge_mtmvis.signals.track import Repairs, Track, put_in_order
 from edge_mtmvis.signals.windows import cut_windows
 from tests import motion
 from tests.conftest import ROOT
+from tests.filtering import filtered
 
 VECTORS = ROOT / "export/vectors"
 BUNDLE = Bundle.read(VECTORS / "bundle")
@@ -105,9 +105,7 @@ def test_windows_to_outputs(kind):
 
 @each(LABELS)
 def test_outputs_to_labels(case):
-    smoother = Smoother(case["labels"], case["smoothing"], case["unknown_threshold"])
-    inputs = zip(case["numbers"], case["probabilities"], case["unknown"], strict=True)
-    labels, confidences = zip(*(smoother.step(*step) for step in inputs), strict=True)
+    labels, confidences = zip(*filtered(case), strict=True)
     assert list(labels) == case["label"]
     assert confidences == pytest.approx(case["confidence"], abs=1e-5)
 

@@ -62,6 +62,27 @@ class SelfCheck(Extensible):
     tolerance: float = Field(gt=0)
 
 
+class FilterSettings(Extensible):
+    """How outputs become the label and its confidence. export/README.md has the rule."""
+
+    switch_chance: float = Field(gt=0, le=1, description="That the activity changes in one hop.")
+    sharpness: float = Field(gt=0, description="The power that a window's evidence is raised to.")
+    unknown_sharpness: float = Field(ge=0, description="Evidence for each unit of the unknown score.")
+    confidence_slope: float
+    confidence_offset: float
+
+    @classmethod
+    def for_distances(cls, unknown_threshold: float) -> Self:
+        """What a manifest with no `filter` means. Its unknown score is a distance."""
+        return cls(
+            switch_chance=0.04,
+            sharpness=1.5,
+            unknown_sharpness=4 / max(unknown_threshold, 1e-6),
+            confidence_slope=0.5,
+            confidence_offset=0,
+        )
+
+
 class Manifest(Extensible):
     """The manifest of an edge-mtmvis bundle."""
 
@@ -81,13 +102,18 @@ class Manifest(Extensible):
     window_samples: int = Field(gt=0)
     hop_samples: int = Field(gt=0)
     descriptor_id: str | None = Field(description="Null if the graph has no descriptors.")
-    smoothing: float = Field(ge=0, lt=1, description="The weight of the past in the average.")
+    smoothing: float = Field(ge=0, lt=1, description="Read only by hosts older than the filter.")
     unknown_threshold: float
     files: dict[str, Annotated[FileEntry | JsonValue, Field(union_mode="left_to_right")]] = Field(
         description="Named `model.<format>`."
     )
     self_check: SelfCheck
     spec: Spec | None = Field(None, description="Null or missing means version 1; see export/README.md.")
+    filter: FilterSettings | None = Field(None, description="Null or missing means the stated defaults.")
+
+    @cached_property
+    def filter_settings(self) -> FilterSettings:
+        return self.filter or FilterSettings.for_distances(self.unknown_threshold)
 
     @cached_property
     def model_files(self) -> dict[Format, FileEntry]:

@@ -30,7 +30,6 @@ from edge_mtmvis.prototypes.memory import Memory
 from edge_mtmvis.recordings.cutting import cut_recordings
 from edge_mtmvis.recordings.loading import read_all
 from edge_mtmvis.recordings.sources import Data
-from edge_mtmvis.runtime.labels import SMOOTHING
 from edge_mtmvis.signals.dataset import Dataset
 from edge_mtmvis.signals.units import Units
 from edge_mtmvis.spec import PROBABILITIES, ROUTINE_HEAD, UNKNOWN_SCORE
@@ -39,6 +38,8 @@ from edge_mtmvis.training.model import Model
 from edge_mtmvis.training.optimise import reproducibly
 
 _SELF_CHECK_TOLERANCE = 2e-3
+_SMOOTHING = 0.5
+"""The formats require it, and hosts from before the filter average with it."""
 _WRITERS = {"onnx": onnx_bytes, "tflite": tflite_bytes}
 
 
@@ -88,7 +89,7 @@ def build_bundle(
             "version": version,
             "labels": learner.labels,
             "descriptor_id": spec.descriptors.id_for(layout) if spec.descriptors else None,
-            "smoothing": SMOOTHING,
+            "smoothing": _SMOOTHING,
             "unknown_threshold": network.unknown_threshold,
             "files": {kind: {"sha256": sha256(f), "size_bytes": len(f)} for kind, f in files.items()},
             "self_check": {
@@ -98,6 +99,7 @@ def build_bundle(
                 "tolerance": _SELF_CHECK_TOLERANCE,
             },
             "spec": spec,
+            "filter": learner.filter_settings,
         }
     )
     return Bundle(manifest, files), ExportReport(precision, subject, verifier.checked_on, reports)

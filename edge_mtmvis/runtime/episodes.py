@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from edge_mtmvis.choices import DEFAULT_MIN_EPISODE_S
 from edge_mtmvis.errors import InputError
+from edge_mtmvis.runtime.hindsight import with_hindsight
 from edge_mtmvis.runtime.labels import Prediction
 
 
@@ -65,13 +66,15 @@ def _bouts(predictions: Iterable[Prediction], min_s: float) -> Iterator[_Bout]:
 def episodes(
     predictions: Iterable[Prediction], min_s: float = DEFAULT_MIN_EPISODE_S, routines: bool = False
 ) -> Iterator[Episode]:
-    """The bouts in predictions from `predict` or a stream, each as soon as the next one has begun.
+    """The bouts in predictions from `predict` or a stream, each soon after the next one has begun.
 
-    With `routines`, they are bouts of the routine.
+    Labels are first revised with hindsight. With `routines`, they are bouts of the routine.
     """
     if not 0 <= min_s < float("inf"):
         raise InputError(f"An episode's least length must be a number of seconds from 0, not {min_s}.")
     if routines:
         predictions = (p._replace(label=p.routine, confidence=p.routine_confidence) for p in predictions)
+    else:
+        predictions = with_hindsight(predictions)
     for _, recording in groupby(predictions, lambda p: (p.subject, p.recording)):
         yield from (bout.episode() for bout in _bouts(recording, min_s))

@@ -2,13 +2,14 @@
 
 from edge_mtmvis.runtime.classifier import Classifier
 from edge_mtmvis.runtime.engines import Array, Ports
-from edge_mtmvis.runtime.labels import Prediction, Smoother
+from edge_mtmvis.runtime.filter import Belief, LabelFilter
+from edge_mtmvis.runtime.labels import Grounds, Prediction
 from edge_mtmvis.signals.windows import Windows
 from edge_mtmvis.spec import PROBABILITIES, ROUTINE_HEAD, UNKNOWN_SCORE
 
 
 class Labeller:
-    """Carries the past from one window to the next: the smoothed answer, and the graph's state if it has one.
+    """Carries the past from one window to the next: the filter's belief, and the graph's state if it has one.
 
     Both start afresh at a window whose number does not follow the last one's. Times count from `origin_s`,
     where window 0 starts.
@@ -17,12 +18,13 @@ class Labeller:
     def __init__(self, classifier: Classifier) -> None:
         manifest = classifier.manifest
         self.classifier = classifier
-        self._smoother = Smoother(classifier.labels, manifest.smoothing, manifest.unknown_threshold)
+        self._filter = LabelFilter(classifier.labels, manifest.filter_settings, manifest.unknown_threshold)
         self._hop_s = manifest.hop_samples / manifest.rate_hz
         self._window_s = manifest.layout.window_s
         self._state_ports = manifest.specification.state
         self._routine_port = manifest.specification.heads.get(ROUTINE_HEAD)
         self._state: Ports = {}
+        self._belief: Belief | None = None
         self._next_number = -1
 
     def label_one(self, number: int, signal: Array, present: Array, origin_s: float) -> Prediction:
@@ -31,7 +33,6 @@ class Labeller:
         outputs = self.classifier.run_one(signal, present, state)
         if self._state_ports:
             self._state = {port: outputs[source] for port, source in self._state_ports.items()}
-            self._next_number = number + 1
         answer = self._answer(number, outputs[PROBABILITIES][0], outputs[UNKNOWN_SCORE].item(), origin_s)
         if self._routine_port is None:
             return answer
@@ -54,7 +55,18 @@ class Labeller:
 
     def _answer(self, number: int, probabilities: Array, unknown: float, origin_s: float) -> Prediction:
         values = probabilities.tolist()
-        label, confidence = self._smoother.step(number, values, unknown)
+        past = self._belief if number == self._next_number else None
+        self._belief, self._next_number = self._filter.step(past, values, unknown), number + 1
+        label, confidence = self._filter.answer(self._belief)
         best = self.classifier.labels[values.index(max(values))]
         start_s = origin_s + number * self._hop_s
-        return Prediction(start_s, start_s + self._window_s, label, best, confidence, probabilities, unknown)
+        return Prediction(
+            start_s,
+            start_s + self._window_s,
+            label,
+            best,
+            confidence,
+            probabilities,
+            unknown,
+            grounds=Grounds(self._filter, past, self._belief),
+        )

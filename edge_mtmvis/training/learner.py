@@ -11,10 +11,12 @@ from numpy.typing import NDArray
 from torch import Tensor
 from typing_extensions import TypeVar
 
+from edge_mtmvis.bundle.manifest import FilterSettings
 from edge_mtmvis.networks.base import GENERAL, Base
 from edge_mtmvis.networks.network import Network
 from edge_mtmvis.prototypes.memory import Memory
 from edge_mtmvis.registry import find_kind
+from edge_mtmvis.runtime.filter import LabelFilter
 from edge_mtmvis.spec import SPEC_VERSION, Spec
 from edge_mtmvis.training.examples import Examples
 
@@ -63,6 +65,14 @@ class Learner(Generic[Net]):
             heads=dict(graph.heads),
             abilities=find_kind(self.kind).abilities,
         )
+
+    @property
+    def filter_settings(self) -> FilterSettings:
+        return FilterSettings.for_distances(self.network.unknown_threshold)
+
+    def label_filter(self) -> LabelFilter:
+        """The filter that a bundle of this learner gets by default."""
+        return LabelFilter(self.labels, self.filter_settings, self.network.unknown_threshold)
 
     def task_of(self, subject: str | None) -> int:
         return self.subjects.index(subject) + 1 if subject in self.subjects else GENERAL
