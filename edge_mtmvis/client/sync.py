@@ -1,5 +1,6 @@
 """The verbs `upload` and `pull`."""
 
+import math
 import os
 from collections.abc import Collection, Iterator
 from contextlib import suppress
@@ -49,12 +50,14 @@ class PullReport:
 
 def stages_of(classifier: Classifier, dataset: Dataset) -> Iterator[Upload]:
     """Labelled windows as one stage or, past the limit, as several that each sample all of them."""
-    parts = -(-len(dataset) // windows_that_fit(len(dataset.layout.streams)))
+    spec, descriptor_id = classifier.manifest.specification.descriptors, classifier.manifest.descriptor_id
+    assert spec and descriptor_id, "Every kind that can be served has descriptors."
+    parts = math.ceil(len(dataset) / windows_that_fit(len(dataset.layout.streams), spec.width))
     for first in range(parts):
         part = dataset.select(slice(first, None, parts)).compacted()
         described = [classifier.describe(batch.windows(), batch.present) for batch in part.batches()]
-        descriptor_id = str(classifier.manifest.descriptor_id)
-        yield Upload(descriptor_id, part.labels, part.label, part.present, np.concatenate(described))
+        descriptors = np.concatenate(described)
+        yield Upload(descriptor_id, spec.definition, part.labels, part.label, part.present, descriptors)
 
 
 def check_outcome(change: Change) -> Change:

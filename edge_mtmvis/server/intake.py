@@ -8,6 +8,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from edge_mtmvis.bundle.manifest import Manifest
 from edge_mtmvis.disk.checksum import sha256
 from edge_mtmvis.errors import RejectedError
 from edge_mtmvis.limits import MAX_ACTIVITIES
@@ -16,7 +17,7 @@ from edge_mtmvis.server import published
 from edge_mtmvis.server.jobs import Jobs
 from edge_mtmvis.server.tables import Row, changes, people
 from edge_mtmvis.wire.messages import Change, Kind
-from edge_mtmvis.wire.stage import Upload
+from edge_mtmvis.wire.stage import Described, Upload
 
 MAX_QUEUED = 100
 """For one person."""
@@ -52,7 +53,10 @@ class Intake:
     def __init__(self, engine: sa.Engine, jobs: Jobs) -> None:
         self._engine, self._jobs = engine, jobs
         with engine.connect() as connection:
-            self._descriptor_id, self._streams = published.start(connection, "descriptor_id", "streams")
+            manifest = Manifest.decode(published.start(connection, "manifest").manifest, "The manifest")
+        spec = manifest.specification.descriptors
+        assert spec and manifest.descriptor_id, "Every kind that can be served has descriptors."
+        self._takes = Described(manifest.descriptor_id, spec.definition, len(manifest.streams), spec.width)
 
     @contextmanager
     def _turn(self, person: str) -> Iterator[tuple[sa.Connection, int]]:
@@ -83,7 +87,7 @@ class Intake:
         return Change(row["id"], kind, "queued", **row.get("result", {}))
 
     def stage(self, person: str, stage_id: str, body: bytes, force: bool) -> Change:
-        upload, digest = Upload.decode(body, self._descriptor_id, self._streams), sha256(body)
+        upload, digest = Upload.decode(body, self._takes), sha256(body)
         with self._turn(person) as (connection, position):
             if earlier := _find(connection, person, stage_id):
                 if earlier.digest != digest:

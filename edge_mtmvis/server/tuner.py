@@ -27,7 +27,7 @@ from edge_mtmvis.training.learner import Learner
 from edge_mtmvis.training.lesson import Stage
 from edge_mtmvis.training.stage import learn_personal, personal_copy, without
 from edge_mtmvis.wire.messages import State
-from edge_mtmvis.wire.stage import Upload
+from edge_mtmvis.wire.stage import Described, Upload
 
 MAX_ATTEMPTS = 10
 """A change that has stopped its worker this often fails, so that it holds up nobody."""
@@ -132,7 +132,9 @@ class Tuner:
             )
         layout, definition = own.network.layout, own.network.descriptors
         assert definition, "Every kind that can be served has descriptors."
-        upload = Upload.decode(change.body, trained.descriptor_id, len(layout.streams))
+        spec = definition.spec
+        takes = Described(trained.descriptor_id, spec.definition, len(layout.streams), spec.width)
+        upload = Upload.decode(change.body, takes)
         spellings = {folded(label): label for label in (*upload.labels[::-1], *own.labels)}
         names = [spellings[folded(upload.labels[code])] for code in upload.label.tolist()]
         stage = Stage.of_descriptors(upload.descriptors, upload.present, names, change.subject, definition)

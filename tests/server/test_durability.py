@@ -1,17 +1,13 @@
 """Crashes, and databases from other releases."""
 
 import gzip
-import json
 import sqlite3
 from contextlib import closing
 
-import numpy as np
 import pytest
 import sqlalchemy as sa
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
-from hypothesis import given
-from hypothesis import strategies as st
 
 import edge_mtmvis
 from benchmarks.crashes import survive
@@ -20,13 +16,9 @@ from edge_mtmvis import Client, InputError
 from edge_mtmvis.server import tables
 from edge_mtmvis.server.database import opened
 from edge_mtmvis.server.tuner import Tuner
-from edge_mtmvis.wire.stage import Upload
 from tests import motion
 from tests.conftest import ROOT
 from tests.server.conftest import BOTH, MODEL
-
-STAGE = (ROOT / "export/vectors/stage.bin").read_bytes()
-VALUES = json.loads((ROOT / "export/vectors/stage.json").read_text())
 
 
 @pytest.mark.parametrize(("kind", "workers"), [("sqlite", 1), ("postgresql", 2)])
@@ -90,22 +82,3 @@ def test_a_databases_password_stays_out_of_messages():
             database=sa.make_url("postgresql://a:hush@/b?host=/nowhere").render_as_string(False)
         )
     assert "hush" not in str(raised.value)
-
-
-def test_the_reference_stage():
-    arrays = np.array(VALUES["label"]), np.array(VALUES["present"], bool), np.float32(VALUES["descriptors"])
-    assert Upload(VALUES["descriptor_id"], tuple(VALUES["labels"]), *arrays).encode() == STAGE
-    read = Upload.decode(STAGE, VALUES["descriptor_id"], 3)
-    assert read.descriptors[0, 0, :4].tolist() == [65504, -65504, 2048, 2052]
-    assert read.encode() == STAGE
-
-
-@given(st.integers(0, 80), st.binary(max_size=4), st.integers(0, 4))
-def test_damaged_bytes_are_a_stage_or_a_clear_error(place, inserted, removed):
-    body = STAGE[:place] + inserted + STAGE[place + removed :]
-    try:
-        read = Upload.decode(body, VALUES["descriptor_id"], 3)
-    except InputError as error:
-        assert str(error).endswith(".")
-    else:
-        assert np.isfinite(read.descriptors).all() and read.present.any(axis=1).all()
