@@ -14,6 +14,16 @@ def _listed(text: str | None) -> list[str]:
     return [name.strip() for name in text.split(",")] if text else []
 
 
+def _pairs(given: list[str] | None, usage: str) -> list[tuple[str, str]]:
+    pairs = []
+    for text in given or ():
+        left, equals, right = text.partition("=")
+        if not equals:
+            raise InputError(f"{usage}; not {text!r}.")
+        pairs.append((left, right))
+    return pairs
+
+
 def _show_notes() -> None:
     import logging
 
@@ -36,9 +46,18 @@ def reads_data(
         Literal["elapsed", "recorded"] | None,
         Option(help="Whether the intervals count from a recording's start or are on its clock."),
     ] = None,
+    relabel: Annotated[
+        list[str] | None,
+        Option(
+            metavar="OLD=NEW", help="Rename or merge a label; OLD= leaves it unlabelled. May be repeated."
+        ),
+    ] = None,
+    drop_label: Annotated[
+        list[str] | None, Option(metavar="NAME", help="Leave out this label's readings. May be repeated.")
+    ] = None,
     folders: Annotated[
         str | None,
-        Option(metavar="PATTERN", help="What the folders name, as in subject/label/view; or none."),
+        Option(metavar="PATTERN", help="What the folders name, as in subject/label or label.csv; or none."),
     ] = None,
     view: Annotated[str | None, Option(metavar="NAME", help="The device, where the data names none.")] = None,
     sensors: Annotated[str | None, Option(metavar="NAMES", help="Read only these, as in acc,gyro.")] = None,
@@ -68,15 +87,15 @@ def reads_data(
 
     _show_notes()
     columns: dict[str, str] = {}
-    for ours, equals, theirs in (pair.partition("=") for pair in column or ()):
-        if not equals:
-            raise InputError(f"--column takes NAME=THEIRS, as in label=activity; not {ours!r}.")
+    for ours, theirs in _pairs(column, "--column takes NAME=THEIRS, as in label=activity"):
         columns[ours] = f"{columns[ours]},{theirs}" if ours in columns else theirs
     files = Files(
         given["data"],
         label=label,
         labels=labels,
         labels_clock=labels_clock,
+        relabel=dict(_pairs(relabel, "--relabel takes OLD=NEW, as in jog=running")),
+        drop_labels=drop_label or (),
         folders=folders,
         view=view,
         sensors=_listed(sensors),

@@ -26,6 +26,24 @@ def _name_view(stored: Stored, view: str) -> None:
     stored.streams = streams
 
 
+def _stem(stored: Stored) -> str:
+    """The name of its file, without the sensor's. An export's files are named by their folder or zip."""
+    source = stored.found_in
+    if not stored.whole or stored.whole[0] == "named":
+        return PurePath(source.recording).name
+    return str(stored.whole[1]) or (source.folders or [source.root.stem])[-1]
+
+
+def _label_by_names(recordings: list[Stored], note: Note) -> None:
+    """Where nothing else labels the data, its files' names may."""
+    if any(stored.intervals or stored.labels() for stored in recordings):
+        return
+    if folders.are_labels(map(_stem, recordings)):
+        for stored in recordings:
+            stored.label_all(tidy(folders.meaning([folders.FILE_LEVEL], (), _stem(stored)).get("label")))
+        note("The files' names were read as labels. --folders can say otherwise.")
+
+
 def _name_by_folders(recordings: list[Stored], files: Files, note: Note) -> dict[int, object]:
     """A file's own columns win. Returns the other folders of each recording, by id, that is in a view's."""
     by_root: dict[Path, list[Stored]] = defaultdict(list)
@@ -41,7 +59,9 @@ def _name_by_folders(recordings: list[Stored], files: Files, note: Note) -> dict
         # As the shell expands `data/*`.
         of_root = pattern[:1] == ["label"] and len(by_root) > 1 and not files.folders
         for stored in found:
-            names = {k: tidy(v) for k, v in folders.meaning(pattern, stored.found_in.folders).items()}
+            meaning = folders.meaning(pattern, stored.found_in.folders, _stem(stored))
+            names = {level: tidy(name) for level, name in meaning.items()}
+            stored.session = stored.session or names.get("session", "")
             person = root.stem if of_root and folders.is_somebody(root.stem) else ""
             stored.subject = stored.subject or names.get("subject", person)
             if "label" in names and not stored.labels():
@@ -56,7 +76,7 @@ def _join_files(recordings: list[Stored]) -> list[Stored]:
     joined: list[Stored] = []
     latest: dict[object, Stored] = {}
     for stored in recordings:
-        key = stored.subject, stored.whole, *stored.intervals
+        key = stored.subject, stored.session, stored.whole, *stored.intervals
         other = latest.get(key) if stored.whole else None
         if other and not other.streams.keys() & stored.streams.keys():
             other.absorb(stored)
@@ -138,6 +158,8 @@ def _check(stored: Stored) -> None:
 
 def assemble(recordings: list[Stored], files: Files, note: Note) -> list[Stored]:
     beside = _name_by_folders(recordings, files, note)
+    if not (files.folders or files.label or files.labels):
+        _label_by_names(recordings, note)
     for stored in recordings:
         _name_view(stored, files.view or "")
         for stream in stored.streams.values():

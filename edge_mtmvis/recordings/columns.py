@@ -10,7 +10,7 @@ from edge_mtmvis.names import SENSOR_SPELLINGS, folded, plain_name, sensor_name
 from edge_mtmvis.recordings.apps import App, app_of
 from edge_mtmvis.signals.units import TIME_UNITS
 
-TEXT_COLUMNS = ("subject", "recording", "view", "sensor", "unit", "label", "routine")
+TEXT_COLUMNS = ("subject", "session", "recording", "view", "sensor", "unit", "label", "routine")
 MOTION_SENSORS = ("acc", "gyro", "mag", "linear_acc", "gravity")
 UNIT_SUFFIX = f"(?:_(?:in_)?({'|'.join(TIME_UNITS)}))?"
 _TIME = re.compile(f"(?:time|timestamp|datetime|date_time){UNIT_SUFFIX}")

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from edge_mtmvis.errors import InputError
 from edge_mtmvis.names import folded
 from edge_mtmvis.recordings.recording import Recording
-from edge_mtmvis.signals.dataset import Dataset
+from edge_mtmvis.signals.dataset import Dataset, SessionKind
 from edge_mtmvis.signals.layout import UNNAMED_SUBJECT, Layout
 from edge_mtmvis.signals.track import Repairs
 from edge_mtmvis.signals.windows import UNLABELLED, cut_windows, label_windows, too_short
@@ -30,6 +30,22 @@ def _coded(names: list[str], known: Sequence[str] = ()) -> tuple[tuple[str, ...]
     return tuple(places), np.array([places[spelling[name]] if name else UNLABELLED for name in names])
 
 
+def _sessions(recordings: Sequence[Recording]) -> tuple[list[tuple[str, SessionKind]], NDArray[np.int64]]:
+    """Each session's name and kind, and each recording's place among them."""
+
+    def start(recording: Recording) -> tuple[str, float, str]:
+        return recording.subject, recording.unix_start_us or 0, recording.session.zfill(20)
+
+    def identity(recording: Recording) -> tuple[str, str, SessionKind, str]:
+        own_file = recording.source if recording.session_kind == "recording" else ""
+        return recording.subject, recording.session, recording.session_kind, own_file
+
+    in_order = dict.fromkeys(map(identity, sorted(recordings, key=start)))
+    places = {session: place for place, session in enumerate(in_order)}
+    names = [(name, kind) for _, name, kind, _ in in_order]
+    return names, np.array([places[identity(recording)] for recording in recordings])
+
+
 def cut_recordings(
     recordings: list[Recording],
     layout: Layout,
@@ -39,6 +55,8 @@ def cut_recordings(
     """Cut every recording. This empties the list, to free the readings as the windows grow."""
     source = recordings[0].source if len({r.source for r in recordings}) == 1 else "The data"
     recordings.sort(key=lambda r: (r.subject, r.name, r.source), reverse=True)
+    sessions, session_of = _sessions(recordings[::-1])
+    identities = tuple(recording.identity for recording in reversed(recordings))
     # A bytearray grows in place, where joining blocks would hold every window twice.
     signal, repairs, cut_any = bytearray(), Repairs(), False
     present, index, recording_of = [], [], []
@@ -87,4 +105,8 @@ def cut_recordings(
         np.concatenate(index),
         repairs,
         *_coded(routine_of),
+        sessions=tuple(name for name, _ in sessions),
+        session=session_of[np.concatenate(recording_of)],
+        session_kinds=tuple(kind for _, kind in sessions),
+        recordings=identities,
     )

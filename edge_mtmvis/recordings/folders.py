@@ -1,16 +1,18 @@
-"""Subjects, labels and views from the folders that files are in."""
+"""Subjects, sessions, labels and views from the folders that files are in, and labels from files' names."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from edge_mtmvis.errors import InputError
 from edge_mtmvis.names import plain_name
 
-_LEVELS = ("subject", "label", "view", "-")
+_LEVELS = ("subject", "session", "label", "view", "-")
+FILE_LEVEL = "label.*"
+"""As the last level of a pattern, it says that the files' names are labels."""
 _ACTIVITY = re.compile(
     r"(walk|run|runn|jog|jogg|sit|sitt|stand|lie|ly|lay|sleep|rest|idle|still|cycle|cycl|bike|bik|driv|swim|"
     r"swimm|row|jump|climb|(up|down)?stair|squat|lunge|push_?up|eat|drink|talk|read|writ|typ|cook|brush|wave|"
-    r"wav|shak|shake|nod|nodd|clap|clapp|danc|dance|fall|punch)(ing|s)?(_?(up|down))?"
+    r"wav|shak|shake|nod|nodd|clap|clapp|danc|dance|fall|punch|flex|swipe|circle)(ing|s)?(_?(up|down))?"
 )
 _DEVICE = re.compile(
     r"(.*_)?(left|right|smart|upper|fore|i)?(phone|watch|glass(es)?|band|ring|earbuds?|imu|device|wrist|hand|"
@@ -22,11 +24,14 @@ _NO_LABEL = re.compile(r"unlabell?ed|no_label")
 
 def parse_pattern(pattern: str) -> list[str]:
     levels = pattern.lower().strip("/").removesuffix("/file").split("/")
-    named = [level for level in levels if level != "-"]
-    if levels != ["none"] and (not set(levels) <= set(_LEVELS) or len(set(named)) < len(named)):
+    if levels[-1].startswith("label."):
+        levels[-1] = FILE_LEVEL
+    named = [level.removesuffix(".*") for level in levels if level != "-"]
+    if levels != ["none"] and (not set(named) <= set(_LEVELS) or len(set(named)) < len(named)):
         raise InputError(
             f"--folders must be none, or name each level as one of {', '.join(_LEVELS)}, "
-            f"such as subject/label; not {pattern!r}."
+            f"such as subject/label, or subject/label.csv if files are named by their labels; "
+            f"not {pattern!r}."
         )
     return [] if levels == ["none"] else levels
 
@@ -58,8 +63,24 @@ def is_somebody(folder: str) -> bool:
     return not _NOBODY.fullmatch(plain_name(folder))
 
 
-def meaning(pattern: Sequence[str], folders: Sequence[str]) -> dict[str, str]:
+def label_in(stem: str) -> str:
+    """A file's name without the number of its take: `punch_03` and `punch (2)` give `punch`."""
+    return re.sub(r"[\W_\d]*\d\)?$", "", stem) or stem
+
+
+def are_labels(stems: Iterable[str]) -> bool:
+    """Whether files' names leave no doubt: they differ, and at least half are common activities."""
+    names = {plain_name(label_in(stem)) for stem in stems}
+    activities = [name for name in names if _ACTIVITY.fullmatch(name)]
+    doubtful = any(re.search(r"\d", name) or _NOBODY.fullmatch(name) for name in names)
+    return len(names) > 1 and 2 * len(activities) >= len(names) and not doubtful
+
+
+def meaning(pattern: Sequence[str], folders: Sequence[str], stem: str) -> dict[str, str]:
     found = dict(zip(pattern, folders, strict=False))
+    if FILE_LEVEL in pattern:
+        found.pop(FILE_LEVEL, None)
+        found["label"] = label_in(stem)
     if _NO_LABEL.fullmatch(plain_name(found.get("label", ""))):
         del found["label"]
     return found

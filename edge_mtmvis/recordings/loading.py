@@ -44,7 +44,13 @@ def load_dataset(
     keep_unlabelled: bool = False,
 ) -> Dataset:
     """Read DATA and cut its labelled windows, or all of them, in a layout chosen for it."""
-    recordings = read_all(data, units, progress)
+    return dataset_of(read_all(data, units, progress), window_s, view_by, keep_unlabelled)
+
+
+def dataset_of(
+    recordings: list[Recording], window_s: float, view_by: ViewBy, keep_unlabelled: bool = False
+) -> Dataset:
+    """`load_dataset`, for recordings that have been read. This empties the list."""
     dataset = cut_recordings(recordings, choose_layout(recordings, window_s, view_by), (), keep_unlabelled)
     # A stream that no labelled window has would feed the model through weights that never learned.
     seen = dataset.present.any(axis=0)

@@ -18,6 +18,7 @@ from edge_mtmvis.recordings.columns import PLACE, Channels, NoReadingsError
 from edge_mtmvis.recordings.database import Database, blame
 from edge_mtmvis.recordings.intervals import apply_intervals, open_intervals
 from edge_mtmvis.recordings.recording import Recording, Stored
+from edge_mtmvis.recordings.relabelling import relabel
 from edge_mtmvis.recordings.sources import Data, Files, Source, find_sources
 from edge_mtmvis.recordings.spool import Stream
 from edge_mtmvis.recordings.tables import NO_ROWS, Rows, Table, open_table
@@ -37,11 +38,12 @@ class _File:
         self._counted: Counter[tuple[str, ...]] = Counter()
         self._groups = 0
         self._written: set[StreamKey] = set()
-        self.recordings: dict[tuple[str, str], Stored] = {}
+        self.recordings: dict[tuple[str, str, str], Stored] = {}
 
-    def _start(self, subject: str, name: str) -> Stored:
+    def _start(self, subject: str, session: str, name: str) -> Stored:
         source, columns = self._source, self._table.columns
-        stored = Stored(subject, name or source.recording, str(source.shown), source, app=columns.app)
+        own_name = name or "/".join(filter(None, (source.recording, session)))
+        stored = Stored(subject, own_name, str(source.shown), source, app=columns.app, session=session)
         stored.own_columns = bool(columns.text.keys() & {"subject", "label", "routine"})
         if name:
             stored.whole = ("named", name)
@@ -57,7 +59,7 @@ class _File:
 
     def _count_time(self, rows: Rows, rate_hz: float) -> Rows:
         written = ~np.isnan(rows.values).all(axis=(0, 1)) | bool(rows.sensor)
-        key = rows.subject, rows.recording, plain_name(rows.view), sensor_name(rows.sensor)
+        key = rows.subject, rows.session, rows.recording, plain_name(rows.view), sensor_name(rows.sensor)
         steps = self._counted[key] + np.cumsum(written) - 1
         self._counted[key] += int(written.sum())
         return rows._replace(time_us=np.rint(steps * (1e6 / rate_hz)))
@@ -97,7 +99,7 @@ class _File:
         for rows in self._table.rows:
             if self._table.rate_hz:
                 rows = self._count_time(rows, self._table.rate_hz)
-            if (key := (rows.subject, rows.recording)) not in self.recordings:
+            if (key := (rows.subject, rows.session, rows.recording)) not in self.recordings:
                 self.recordings[key] = self._start(*key)
             for channels, xyz in zip(self._table.columns.channels, rows.values, strict=True):
                 self._add(self.recordings[key], rows, channels, Track(rows.time_us, xyz, rows.tag))
@@ -105,8 +107,8 @@ class _File:
         if not found:
             raise NoReadingsError(NO_ROWS)
         found[0].repairs.invalid += sum(s.repairs.invalid for s in self.recordings.values() if not s.streams)
-        for key in sorted(self._written.difference(*(stored.streams for stored in found))):
-            name = " ".join(filter(None, key))
+        for lost in sorted(self._written.difference(*(stored.streams for stored in found))):
+            name = " ".join(filter(None, lost))
             note(f"{self._source.shown}: {name} was left out, as no row has its time and all three values.")
         return found
 
@@ -181,7 +183,7 @@ def open_recordings(
             if files.labels:
                 with blame(files.labels):
                     apply_intervals(database, Path(files.labels), files, recordings, note)
-        yield recordings
+        yield relabel(recordings, files, note)
 
 
 def read_recordings(data: Data, units: Units | None = None) -> Iterator[Recording]:

@@ -20,6 +20,7 @@ class Files:
     """Paths, with what the files themselves leave unsaid. Each field is an option of the command line.
 
     `columns` maps one of the project's names to the file's own, as in `{"acc": "ax,ay,az"}`.
+    `relabel` maps a label to its new name, or to "" to leave its time unlabelled.
     """
 
     paths: Paths
@@ -27,6 +28,8 @@ class Files:
     label: str | None = None
     labels: str | os.PathLike[str] | None = None
     labels_clock: Literal["elapsed", "recorded"] | None = None
+    relabel: Mapping[str, str] = field(default_factory=dict)
+    drop_labels: Sequence[str] = ()
     folders: str | None = None
     view: str | None = None
     sensors: Sequence[str] = ()

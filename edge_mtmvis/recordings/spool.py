@@ -47,6 +47,10 @@ class Stream:
     def last_us(self) -> float:
         return max(part.last_us for part in self._parts)
 
+    def emptied(self) -> "Stream":
+        """A new stream in the same file."""
+        return Stream(self._file)
+
     def _write(self, track: Track) -> _Part:
         assert track.label is not None
         code = int(track.label[0]) if (track.label == track.label[0]).all() else None
@@ -124,7 +128,7 @@ class Stream:
 
     def plus(self, other: "Stream", reach_us: float) -> "Stream":
         """The sum of both, at this one's times, wherever the other has a reading within reach."""
-        total = Stream(self._file)
+        total = self.emptied()
         for track in self.pieces():
             near = other.between(track.time_us[0] - reach_us, track.time_us[-1] + reach_us)
             low, high = (near.time_us.searchsorted(track.time_us + side * reach_us) for side in (-1, 1))

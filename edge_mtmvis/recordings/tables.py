@@ -36,6 +36,7 @@ class Rows(NamedTuple):
     """
 
     subject: str
+    session: str
     recording: str
     view: str
     sensor: str
@@ -130,7 +131,7 @@ def _rows(table: Cells, columns: Columns, time_us: Sql | None, where: Sql) -> It
         query = query.within(f"SELECT {lists} FROM ({{}}) GROUP BY ALL")
     for found in table.database.each(table.blocks(), query):
         if len(found[0]):
-            yield from _grouped(columns.text, found) if text else [_typed([""] * 5, found, [("", "")])]
+            yield from _grouped(columns.text, found) if text else [_typed([""] * 6, found, [("", "")])]
 
 
 def _open_csv(database: Database, path: Path, files: Files) -> Table:
@@ -202,7 +203,7 @@ def _open_json(path: Path, files: Files) -> Table:
         )
     columns = replace(read_header(header, "", files.columns), app=EDGE_IMPULSE)
     axes = [values[:, i] for group in columns.channels for i in group.columns]
-    return Table(columns, [_typed([""] * 5, [np.full(len(values), np.nan), *axes], [("", "")])], rate_hz)
+    return Table(columns, [_typed([""] * 6, [np.full(len(values), np.nan), *axes], [("", "")])], rate_hz)
 
 
 def open_table(database: Database, path: Path, files: Files) -> Table:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +10,9 @@ from numpy.typing import NDArray
 from edge_mtmvis.signals.layout import Layout
 from edge_mtmvis.signals.track import Repairs
 from edge_mtmvis.signals.windows import UNLABELLED
+
+SessionKind = Literal["column", "date", "recording"]
+"""What names a session: the `session` column, else the recording's date, else the recording itself."""
 
 
 def part_of(
@@ -31,6 +35,10 @@ class Dataset:
 
     Each array but `signal` has an entry for each selected window. `row` is its place in `signal`,
     `index` its start in hops within its recording, and `label` and `routine` may each be `UNLABELLED`.
+
+    A session is a day or a wearing of one person, so two people's may have the same name in `sessions`.
+    Each person's are in order of time where the clocks tell it, and otherwise of name.
+    `recordings` has each recording's subject, name and file.
     """
 
     layout: Layout
@@ -46,16 +54,25 @@ class Dataset:
     repairs: Repairs = field(default_factory=Repairs)
     routines: tuple[str, ...] = ()
     routine: NDArray[np.int64] = field(default_factory=lambda: np.empty(0, np.int64))
+    sessions: tuple[str, ...] = ()
+    session: NDArray[np.int64] = field(default_factory=lambda: np.empty(0, np.int64))
+    session_kinds: tuple[SessionKind, ...] = ()
+    recordings: tuple[tuple[str, str, str], ...] = ()
 
     def __post_init__(self) -> None:
         if not self.routines:
             object.__setattr__(self, "routine", np.full(len(self.row), UNLABELLED))
+        if not self.sessions:
+            count = int(self.recording.max(initial=-1)) + 1
+            object.__setattr__(self, "sessions", tuple(map(str, range(count))))
+            object.__setattr__(self, "session", self.recording)
+            object.__setattr__(self, "session_kinds", ("recording",) * count)
 
     def __len__(self) -> int:
         return len(self.row)
 
     def select(self, which: slice | NDArray[np.bool_] | NDArray[np.int64]) -> "Dataset":
-        names = ("row", "present", "label", "subject", "recording", "index", "routine")
+        names = ("row", "present", "label", "subject", "recording", "index", "routine", "session")
         return replace(self, **{name: getattr(self, name)[which] for name in names})
 
     def compacted(self) -> "Dataset":
