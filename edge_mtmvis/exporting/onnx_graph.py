@@ -15,7 +15,7 @@ import torch
 from onnx import helper, numpy_helper
 from torch import fx, nn
 
-from edge_mtmvis.networks.layers import dots, grouped, length, mix
+from edge_mtmvis.networks.layers import dots, grouped, length, mix, outer
 
 OPSET = 17
 IR_VERSION = 8
@@ -79,16 +79,19 @@ _CALLS: dict[Any, Callable[..., Any]] = {
     grouped: _plain("MatMul"),
     mix: _plain("MatMul"),
     dots: lambda g, query, values: g.add("MatMul", query, g.add("Transpose", values, perm=(0, 1, 3, 2))),
+    outer: lambda g, rows: g.add("MatMul", rows, g.add("Transpose", rows, perm=(0, 1, 3, 2))),
     operator.getitem: _index,
     "abs": _plain("Abs"),
     "clamp": _plain("Clip"),
     "log": _plain("Log"),
+    "matmul": _plain("MatMul"),
     "relu": _plain("Relu"),
     "sigmoid": _plain("Sigmoid"),
     "sqrt": _plain("Sqrt"),
     "tanh": _plain("Tanh"),
     "square": lambda g, x: g.add("Mul", x, x),
     "mean": _reduce("ReduceMean"),
+    "sum": lambda g, x, dim, keepdim=False: g.add("ReduceSum", x, [dim], keepdims=int(keepdim)),
     "amin": _reduce("ReduceMin"),
     "amax": _reduce("ReduceMax"),
     "softmax": lambda g, x, dim: g.add("Softmax", x, axis=dim),
@@ -125,7 +128,9 @@ def to_onnx(module: nn.Module, inputs: Mapping[str, torch.Tensor]) -> onnx.Model
     """`module` takes the named `inputs` and returns a dict of outputs. Weights keep their names."""
     graph, values = _Graph(), dict[fx.Node, Any]()
     outputs: dict[str, str] = {}
-    traced = fx.GraphModule(module, fx.Tracer(autowrap_functions=(dots, grouped, length, mix)).trace(module))
+    traced = fx.GraphModule(
+        module, fx.Tracer(autowrap_functions=(dots, grouped, length, mix, outer)).trace(module)
+    )
     traced.graph.eliminate_dead_code()
     for node in traced.graph.nodes:
         args, kwargs = fx.node.map_arg((node.args, node.kwargs), values.__getitem__)

@@ -196,6 +196,9 @@ _OPERATORS: dict[str, Rule] = {
     **{op: _same(op.upper()) for op in ("Abs", "Add", "Div", "Log", "Mul", "Relu", "Sqrt", "Sub", "Tanh")},
     "Sigmoid": _same("LOGISTIC"),
     "ReduceMean": _reduction("MEAN"),
+    "ReduceSum": lambda low, node, keepdims: low.reduce(
+        "SUM", low.get(node.input[0]), low.constants[node.input[1]].tolist(), keepdims
+    ),
     "ReduceMax": _reduction("REDUCE_MAX"),
     "ReduceMin": _reduction("REDUCE_MIN"),
     "ReduceL2": _norm,

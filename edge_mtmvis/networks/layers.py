@@ -1,6 +1,6 @@
 """Small pieces that the networks share.
 
-`grouped`, `mix`, `dots` and `length` each export as one operator. Their bodies are the spelling
+`grouped`, `mix`, `dots`, `outer` and `length` each export as one operator. Their bodies are the spelling
 that trains fastest, since torch is slow at large batches of tiny matrix products.
 """
 
@@ -31,6 +31,11 @@ def mix(weights: Tensor, values: Tensor) -> Tensor:
 def dots(query: Tensor, values: Tensor) -> Tensor:
     """`query @ values.mT` for one query [..., 1, width] and values [..., items, width]."""
     return (query * values).sum(-1).unsqueeze(-2)
+
+
+def outer(rows: Tensor) -> Tensor:
+    """`rows @ rows.mT` for a few long rows."""
+    return (rows.unsqueeze(-2) * rows.unsqueeze(-3)).sum(-1)
 
 
 def matrices(*shape: int, fan_in: int, gain: float = 1.0) -> nn.Parameter:

@@ -6,9 +6,12 @@ Memories and queued stages hold their values, so a released definition never cha
 from edge_mtmvis.errors import InputError
 from edge_mtmvis.networks.descriptors.base import Descriptors
 from edge_mtmvis.networks.descriptors.first import FirstDescriptors
+from edge_mtmvis.networks.descriptors.second import SecondDescriptors
 from edge_mtmvis.signals.layout import Layout
 
-DEFINITIONS: dict[int, type[Descriptors]] = {each.definition: each for each in (FirstDescriptors,)}
+DEFINITIONS: dict[int, type[Descriptors]] = {
+    each.definition: each for each in (FirstDescriptors, SecondDescriptors)
+}
 
 
 def descriptors_of(definition: int, layout: Layout) -> Descriptors:

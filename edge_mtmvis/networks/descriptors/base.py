@@ -1,6 +1,6 @@
 """What every definition of the descriptors offers."""
 
-from itertools import permutations, product
+from itertools import pairwise, permutations, product
 from typing import ClassVar
 
 import torch
@@ -8,6 +8,20 @@ from torch import Tensor, nn
 
 from edge_mtmvis.signals.layout import Layout
 from edge_mtmvis.spec import DescriptorSpec
+
+NOT_VECTORS = ("orientation", "rotation", "rotation_vector", "euler", "light", "pressure")
+"""Sensors whose three values do not turn with the device as a vector does."""
+
+
+def band_sums(bins: int, bands: int) -> Tensor:
+    """[bins, bands]: 1 where a frequency lies in a band. The bands widen geometrically."""
+    edges = [0]
+    for band in range(1, bands + 1):
+        edges.append(max(edges[-1] + 1, round(bins ** (band / bands))))
+    sums = torch.zeros(bins, bands)
+    for band, (low, high) in enumerate(pairwise(edges)):
+        sums[low:high, band] = 1
+    return sums
 
 
 def _right_angle_turns() -> Tensor:

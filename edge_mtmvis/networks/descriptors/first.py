@@ -1,12 +1,11 @@
 """Descriptors, definition 1: statistics of each axis and of the magnitude, in the device's own frame."""
 
 import math
-from itertools import pairwise
 
 import torch
 from torch import Tensor
 
-from edge_mtmvis.networks.descriptors.base import Descriptors, nearest_right_angles
+from edge_mtmvis.networks.descriptors.base import Descriptors, band_sums, nearest_right_angles
 from edge_mtmvis.networks.layers import length
 from edge_mtmvis.signals.layout import Layout
 
@@ -24,20 +23,14 @@ _LAGGED = slice(4, 4 + CHANNELS)
 def _spectrum(layout: Layout) -> tuple[Tensor, Tensor]:
     """A DFT [samples, 2 bins] up to 10 Hz, and the sums [2 bins, BANDS] of its squares by band.
 
-    Bands widen geometrically. For a signal of variance 1, the sums are its shares of energy.
+    For a signal of variance 1, the sums are its shares of energy.
     """
     samples = layout.window_samples
     bins = max(min(samples // 2, math.floor(_HIGHEST_HZ * layout.window_s + 1e-6)), 1)
     phase = torch.outer(torch.arange(samples), torch.arange(1, bins + 1)).double()
     phase *= 2 * math.pi / samples
     dft = torch.cat([phase.cos(), phase.sin()], dim=1) * math.sqrt(2) / samples
-    edges = [0]
-    for band in range(1, BANDS + 1):
-        edges.append(max(edges[-1] + 1, round(bins ** (band / BANDS))))
-    bands = torch.zeros(bins, BANDS)
-    for band, (low, high) in enumerate(pairwise(edges)):
-        bands[low:high, band] = 1
-    return dft.float(), bands.repeat(2, 1)
+    return dft.float(), band_sums(bins, BANDS).repeat(2, 1)
 
 
 class FirstDescriptors(Descriptors):
