@@ -5,3 +5,5 @@ MAX_ACTIVITIES = 128
 MAX_NAME_CHARACTERS = 100
 MAX_STAGE_BYTES = 16 << 20
 MAX_STAGE_WINDOWS = 4096
+UNDO_FORGET_MINUTES = 15
+"""How long a model's folder keeps a forgotten activity: enough to notice a slip."""

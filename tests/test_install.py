@@ -12,7 +12,15 @@ import edge_mtmvis
 from tests import motion
 from tests.conftest import ROOT, cli
 
-OLDEST = ["tflite-runtime==2.14.0", "onnxruntime==1.17.3", "numpy<2", "duckdb", "pydantic", "typer"]
+OLDEST = [
+    "tflite-runtime==2.14.0",
+    "onnxruntime==1.17.3",
+    "numpy<2",
+    "duckdb",
+    "filelock",
+    "pydantic",
+    "typer",
+]
 RESIZED = """
 import json, numpy
 from tflite_runtime.interpreter import Interpreter

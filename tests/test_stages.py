@@ -178,7 +178,9 @@ def test_training_does_not_overwrite_learned_stages(model, stage):
     with pytest.raises(InputError, match="has learned stages"):
         edge_mtmvis.train(stage(["walking"]), model)
     edge_mtmvis.train(stage(["walking"]), model, force=True)
-    assert len(list(model.glob("*.safetensors"))) == 1
+    assert Model(model).people == []
+    edge_mtmvis.undo(model)
+    assert Model(model).people == ["p9"]
 
 
 def test_a_damaged_or_newer_model_is_refused(model):
@@ -186,7 +188,7 @@ def test_a_damaged_or_newer_model_is_refused(model):
     file.write_bytes(file.read_bytes()[:-4])
     with pytest.raises(InputError, match="missing or damaged"):
         edge_mtmvis.export(model, model / "bundle")
-    (model / "model.json").write_text('{"format_version": 2}')
+    (model / "model.json").write_text('{"format_version": 3}')
     with pytest.raises(InputError, match="newer"):
         Model(model)
 

@@ -47,13 +47,11 @@ def test_a_taught_activity_is_kept_survives_a_new_model_and_can_be_undone(own, b
     report = recognizer.teach(brushing, "brushing")
     assert (report.new_activities, report.accuracy_before, report.accuracy_after) == (["brushing"], 0, 100)
     assert {p.label for p in run_stream(stream, readings_of("brushing"), 1.25)} == {"brushing"}
-    Bundle.read(VECTORS / "bundle").write(own)  # As `pull` does.
+    Bundle.read(VECTORS / "bundle").write(own, "somebody")  # As `pull` does.
     again = Recognizer.load(own, "onnx")
     assert wrong(again, later) == set()
-    again.forget("Brushing")
-    assert wrong(Recognizer.load(own), later) == {"brushing"}
     again.undo()
-    assert wrong(Recognizer.load(own), later) == set()
+    assert wrong(Recognizer.load(own), later) == {"brushing"}
     with pytest.raises(InputError, match="no teaching to undo"):
         again.undo()
 

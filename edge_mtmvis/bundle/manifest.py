@@ -18,6 +18,7 @@ from pydantic import (
 from edge_mtmvis.choices import Format, Precision, ViewBy
 from edge_mtmvis.disk.checksum import Sha256, sha256
 from edge_mtmvis.errors import BundleError, InputError, first_problem
+from edge_mtmvis.names import folded
 from edge_mtmvis.registry import BUILT_IN
 from edge_mtmvis.signals.layout import Layout, StreamSpec
 from edge_mtmvis.signals.units import unit_of
@@ -110,6 +111,8 @@ class Manifest(Extensible):
     self_check: SelfCheck
     spec: Spec | None = Field(None, description="Null or missing means version 1; see export/README.md.")
     filter: FilterSettings | None = Field(None, description="Null or missing means the stated defaults.")
+    lineage: str | None = Field(None, description="Of the trained model that this one descends from.")
+    forgotten: list[str] = Field([], description="A mark for each forgotten activity; see export/README.md.")
 
     @cached_property
     def filter_settings(self) -> FilterSettings:
@@ -213,6 +216,11 @@ def oldest_format(spec: Spec) -> int:
         if spec.state == {"state": "next_state"} and spec.heads.get(ROUTINE_HEAD) == "routine":
             return 2
     return FORMAT_VERSION
+
+
+def forgotten_mark(place: int, activity: str) -> str:
+    """What stands at `place` in `forgotten`. A device can match it to a lesson, yet it holds no name."""
+    return sha256(f"{place}:{folded(activity)}".encode())[:16]
 
 
 def checked_formats(formats: Iterable[str]) -> list[Format]:

@@ -1,18 +1,24 @@
 """A bundle in memory, and in its folder."""
 
 import os
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self, get_args
 
+from edge_mtmvis.bundle.handover import handing_over
 from edge_mtmvis.bundle.manifest import Manifest
 from edge_mtmvis.choices import Format
-from edge_mtmvis.disk.commit import commit, read_checked
+from edge_mtmvis.disk.commit import commit, read_between_commits, read_checked
+from edge_mtmvis.disk.lock import lock
+from edge_mtmvis.disk.outputs import start_of
 from edge_mtmvis.errors import BundleError, InputError
 
 MANIFEST = "manifest.json"
 FORMATS: tuple[Format, ...] = get_args(Format)
 MAX_MANIFEST_BYTES = 4 << 20
+_OUR_MANIFEST = re.compile(rb'\s*{\s*"format_version":\s*\d+,\s*"checksum":\s*"[0-9a-f]{64}",\s*"network"')
+"""How every release begins the file."""
 
 
 def file_name(kind: Format) -> str:
@@ -29,15 +35,11 @@ class Bundle:
     @classmethod
     def read(cls, folder: str | os.PathLike[str]) -> Self:
         """Read and check a bundle. A device may keep only the format that it runs."""
-        folder = Path(folder)
-        path = folder / MANIFEST
-        if not path.is_file():
-            raise BundleError(
-                f"{folder} is not a bundle: it has no {MANIFEST}. `edge-mtmvis export` makes one."
-            )
-        if path.stat().st_size > MAX_MANIFEST_BYTES:
-            raise BundleError(f"{path} is damaged: it is over {MAX_MANIFEST_BYTES >> 20} MiB.")
-        manifest = Manifest.decode(path.read_bytes(), str(path))
+        return read_between_commits(Path(folder, MANIFEST), lambda: cls._read(Path(folder)))
+
+    @classmethod
+    def _read(cls, folder: Path) -> Self:
+        manifest = read_manifest(folder)
         files = {}
         for kind, entry in manifest.model_files.items():
             file = folder / file_name(kind)
@@ -53,22 +55,48 @@ class Bundle:
             raise BundleError(f"{folder} is damaged: {names} is missing.")
         return cls(manifest, files)
 
-    def write(self, folder: str | os.PathLike[str]) -> None:
+    def write(self, folder: str | os.PathLike[str], person: str | None = None) -> None:
+        """`person` is the fine-tuner's id of the wearer, if the bundle was pulled."""
         folder = Path(folder)
-        check_destination(folder)
-        named = {file_name(kind): content for kind, content in self.files.items()}
-        commit(folder, MANIFEST, self.manifest.encode(), named)
-        for kind in set(FORMATS) - set(self.files):
-            (folder / file_name(kind)).unlink(missing_ok=True)
+        check_destination(folder)  # Before the lock, whose file would be litter in a stranger's folder.
+        folder.mkdir(parents=True, exist_ok=True)
+        with lock(folder), handing_over(folder, manifest_if_whole(folder), self.manifest, person):
+            named = {file_name(kind): content for kind, content in self.files.items()}
+            dropped = [file_name(kind) for kind in FORMATS if kind not in self.files]
+            commit(folder, MANIFEST, self.manifest.encode(), named, dropped)
+
+
+def read_manifest(folder: Path) -> Manifest:
+    path = folder / MANIFEST
+    if not path.is_file():
+        raise BundleError(f"{folder} is not a bundle: it has no {MANIFEST}. `edge-mtmvis export` makes one.")
+    if path.stat().st_size > MAX_MANIFEST_BYTES:
+        raise BundleError(f"{path} is damaged: it is over {MAX_MANIFEST_BYTES >> 20} MiB.")
+    return Manifest.decode(path.read_bytes(), str(path))
+
+
+def manifest_if_whole(folder: Path) -> Manifest | None:
+    try:
+        return read_manifest(folder)
+    except BundleError:
+        return None
 
 
 def check_destination(folder: Path) -> None:
-    """Refuse a place where a bundle would overwrite anything but another bundle."""
+    """Refuse a place where a bundle would overwrite or delete anything but another bundle."""
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file, and a bundle is a folder. Choose another --out.")
-    manifest = folder / MANIFEST
-    if manifest.is_file() and b'"format_version"' in manifest.read_bytes():
-        return
-    for name in (MANIFEST, *map(file_name, FORMATS)):
-        if (folder / name).exists():
-            raise InputError(f"{folder / name} is not part of a bundle. Choose another --out.")
+    strangers = read_between_commits(folder / MANIFEST, lambda: _strangers(folder))
+    if strangers:
+        raise InputError(f"{folder / strangers[0]} is not part of a bundle. Choose another --out.")
+
+
+def _strangers(folder: Path) -> list[str]:
+    """The files in the folder that have a bundle's names and are not a bundle's."""
+    if manifest := manifest_if_whole(folder):
+        suspects = [file_name(kind) for kind in FORMATS if kind not in manifest.files]
+    elif _OUR_MANIFEST.match(start_of(folder / MANIFEST)):  # It is damaged, or from a newer release.
+        suspects = []
+    else:
+        suspects = [MANIFEST, *map(file_name, FORMATS)]
+    return [name for name in suspects if os.path.lexists(folder / name)]

@@ -69,7 +69,7 @@ def teach(
     bundle: o.BundlePath,
     data: Annotated[list[Path] | None, Argument(metavar="DATA", help="About 30 s of each activity.")] = None,
     subject: Annotated[str | None, Option(help="Whose rows to take, if the data has several people.")] = None,
-    undo: Annotated[bool, Option("--undo", help="Take back the last change.")] = False,
+    undo: Annotated[bool, Option("--undo", help="Take back the last lesson.")] = False,
     forget: Annotated[str | None, Option(metavar="NAME", help="Drop what was taught of an activity.")] = None,
     as_json: o.AsJson = False,
 ) -> None:

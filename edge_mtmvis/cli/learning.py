@@ -11,6 +11,7 @@ from edge_mtmvis.cli import options as o
 from edge_mtmvis.cli import reports
 from edge_mtmvis.cli.output import say, show
 from edge_mtmvis.cli.reading import reads_data
+from edge_mtmvis.limits import UNDO_FORGET_MINUTES
 from edge_mtmvis.progress import bar
 from edge_mtmvis.registry import DEFAULT_NETWORK
 
@@ -80,7 +81,7 @@ def update(
 
 @app.command()
 def undo(model: o.ModelPath) -> None:
-    """Take back the last `update` or `forget`."""
+    """Take back the last `update`, `forget` or `train`."""
     api.undo(model)
     say(f"{model} is as it was before its last change.")
 
@@ -93,7 +94,7 @@ def forget(
 ) -> None:
     """Remove an activity, with its memory."""
     api.forget(model, activity, subject=subject)
-    say(f"Forgot {activity}.")
+    say(f"Forgot {activity}. `undo` works for {UNDO_FORGET_MINUTES} minutes, unless you forget it once more.")
 
 
 @app.command()

@@ -3,18 +3,19 @@
 import math
 import os
 from collections.abc import Collection, Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from edge_mtmvis.bundle.manifest import checked_formats
-from edge_mtmvis.bundle.storage import FORMATS, Bundle, check_destination
+from edge_mtmvis.bundle.storage import FORMATS, MANIFEST, Bundle, check_destination
 from edge_mtmvis.choices import Format
 from edge_mtmvis.client.connection import DEFAULT_WAIT_S, Client
 from edge_mtmvis.client.outbox import FOLDER, Outbox
 from edge_mtmvis.disk.atomic import Folder
+from edge_mtmvis.disk.commit import edition
+from edge_mtmvis.disk.lock import lock
 from edge_mtmvis.errors import BundleError, InputError, ServerAwayError, StageRefusedError
 from edge_mtmvis.recordings.cutting import cut_recordings
 from edge_mtmvis.recordings.loading import of_one_person, read_all
@@ -127,16 +128,30 @@ def pull(
 
     By default it keeps the formats that `out` has, or takes both.
     """
-    client, have = Client(server, token, fingerprint), None
-    check_destination(Path(out))
-    with suppress(BundleError):  # A damaged bundle is replaced like a missing one.
-        have = Bundle.read(out)
-    wanted = checked_formats((have.files if have else FORMATS) if formats is None else formats)
-    new = client.download(wanted, have)
-    if new:
-        for kind in runnable(new.files):
-            Classifier(new, kind, 1)
-        new.write(out)
-    manifest = (new or have or Bundle.read(out)).manifest
+    client, folder = Client(server, token, fingerprint), Path(out)
+    check_destination(folder)
+    while True:
+        before, have = edition(folder / MANIFEST), _bundle_if_whole(folder)
+        wanted = checked_formats((have.files if have else FORMATS) if formats is None else formats)
+        new = client.download(wanted, have)
+        if new:
+            for kind in runnable(new.files):
+                Classifier(new, kind, 1)
+        current = new or have or Bundle.read(folder)
+        folder.mkdir(parents=True, exist_ok=True)
+        with lock(folder):
+            # If another writer came first, its version may be the later one, so ask again.
+            if edition(folder / MANIFEST) == before:
+                current.write(folder, client.person)  # Even the same bundle may have a new wearer.
+                break
+    manifest = current.manifest
     waiting = len(Outbox(Path(out, FOLDER), client).waiting())
     return PullReport(os.fspath(out), new is not None, manifest.version, manifest.labels, waiting)
+
+
+def _bundle_if_whole(folder: Path) -> Bundle | None:
+    """A damaged bundle is replaced like a missing one."""
+    try:
+        return Bundle.read(folder)
+    except BundleError:
+        return None

@@ -18,7 +18,7 @@ from edge_mtmvis.runtime.table import save_csv
 from edge_mtmvis.server.devices import add_device
 from edge_mtmvis.server.serve import serve
 from edge_mtmvis.training.index import INDEX
-from edge_mtmvis.training.model import Model
+from edge_mtmvis.training.model import Destination, Model
 from edge_mtmvis.training.train import TrainReport, train
 
 NEWCOMER = "p10"
@@ -81,7 +81,7 @@ def run_demo(out: Path, progress: Progress = silent) -> DemoReport:
     model, bundle, personal = out / "model", out / "bundle", out / "newcomer-bundle"
     # An earlier demo's model may be replaced, but not one that has learned anything else.
     rerun = (model / INDEX).exists() and Model(model).people == [NEWCOMER]
-    Model.check_destination(model, force=rerun)
+    Destination(model, force=rerun)
     others, stage, later = _split_recordings(out / "data")
     training = train(others, model, force=rerun, progress=progress)
     exported = export(model, bundle, data=later)

@@ -1,10 +1,11 @@
 """Replacing one file, whole or not at all."""
 
 import os
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+from edge_mtmvis.disk.drafts import drafting
 
 Folder = str | os.PathLike[str]
 
@@ -12,8 +13,7 @@ Folder = str | os.PathLike[str]
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """A draft to write, which takes the place of `path` if all goes well."""
-    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".writing-") as scratch:
-        draft = Path(scratch, "draft")
+    with drafting(path.parent) as draft:
         yield draft
         with draft.open("rb+") as file:
             os.fsync(file.fileno())

@@ -100,6 +100,8 @@ def build_bundle(
             },
             "spec": spec,
             "filter": learner.filter_settings,
+            "lineage": learner.lineage,
+            "forgotten": learner.forgotten,
         }
     )
     return Bundle(manifest, files), ExportReport(precision, subject, verifier.checked_on, reports)

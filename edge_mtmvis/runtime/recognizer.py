@@ -3,16 +3,21 @@
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from edge_mtmvis.bundle.handover import erase
 from edge_mtmvis.bundle.manifest import Manifest
-from edge_mtmvis.bundle.storage import Bundle
+from edge_mtmvis.bundle.storage import MANIFEST, Bundle, manifest_if_whole
+from edge_mtmvis.bundle.taught import Owner
 from edge_mtmvis.choices import Format
-from edge_mtmvis.errors import BundleError
+from edge_mtmvis.disk.commit import read_between_commits
+from edge_mtmvis.disk.lock import lock
+from edge_mtmvis.errors import BundleError, InputError
 from edge_mtmvis.recordings.sources import Data
 from edge_mtmvis.registry import unable
 from edge_mtmvis.runtime.batch import Skipped, predict_recordings, predict_windows
@@ -32,13 +37,17 @@ class Recognizer:
         """`folder` is where teaching is kept. With none, it lasts as long as this object."""
         self._settings = engine, threads
         self._folder, self._changing = folder, threading.Lock()
+        self._owner = Owner.of(folder, bundle.manifest)
         self._lessons = Lessons.read(folder, bundle.manifest)
         self.classifier = Classifier(bundle, engine, threads, self._lessons.current)
 
     @classmethod
     def load(cls, bundle: str | os.PathLike[str], engine: Format | None = None, threads: int = 1) -> Self:
         """Load a bundle's folder on `engine`, or on the fastest one installed."""
-        return cls(Bundle.read(bundle), engine, threads, Path(bundle).resolve())
+        folder = Path(bundle).resolve()
+        return read_between_commits(
+            folder / MANIFEST, lambda: cls(Bundle.read(bundle), engine, threads, folder)
+        )
 
     def switch(self, bundle: str | os.PathLike[str]) -> None:
         """Go on with another bundle of the same streams, such as one that `pull` has fetched.
@@ -51,7 +60,8 @@ class Recognizer:
                 raise BundleError(
                     f"{bundle} has other streams, another rate or another window. Load it afresh."
                 )
-            self._folder, self._lessons, self.classifier = other._folder, other._lessons, other.classifier
+            self._folder, self._owner = other._folder, other._owner
+            self._lessons, self.classifier = other._lessons, other.classifier
 
     def teach(
         self, data: Data, label: str | None = None, *, subject: str | None = None, units: Units | None = None
@@ -71,20 +81,38 @@ class Recognizer:
         return TeachReport(windows, new, *accuracies, dataset.repairs)
 
     def undo(self) -> None:
-        """Take back the last `teach` or `forget`."""
+        """Take back the last `teach`."""
         self._revise(Lessons.undone)
 
     def forget(self, activity: str) -> None:
-        """Drop what `teach` learned of an activity. What the model itself knows of it stays."""
-        self._revise(lambda lessons: lessons.without(activity))
+        """Drop what `teach` learned of an activity, for good. What the model itself knows of it stays."""
+
+        def without(lessons: Lessons) -> Lessons:
+            erased = self._folder is not None and erase(self._folder, activity, self._owner)
+            if not (erased or lessons.has(activity)):
+                raise InputError(f"{activity!r} was not taught on this device.")
+            return lessons.without(activity)
+
+        self._revise(without)
 
     def _revise(self, change: Callable[[Lessons], Lessons]) -> None:
-        with self._changing:
-            lessons = change(Lessons.read(self._folder, self.manifest) if self._folder else self._lessons)
+        """In a folder, the change applies to what is there now: another process may have taught too."""
+        folder = self._folder
+        with self._changing, lock(folder) if folder else nullcontext():
+            manifest = self._manifest_in(folder) if folder else self.manifest
+            lessons = change(Lessons.read(folder, manifest) if folder else self._lessons)
             classifier = Classifier(self.classifier.bundle, *self._settings, lessons.current)
-            if self._folder:
-                lessons.write(self._folder, self.manifest)
+            if folder:
+                lessons.write(folder, manifest)
             self._lessons, self.classifier = lessons, classifier
+
+    def _manifest_in(self, folder: Path) -> Manifest:
+        """The folder's, which may be a later version of the one that was loaded."""
+        now = manifest_if_whole(folder) or self.manifest
+        same_wearer = self._owner.continues_as(Owner.of(folder, now))
+        if not same_wearer or now.descriptor_id != self.manifest.descriptor_id:
+            raise BundleError(f"{folder} now holds another wearer's bundle or another model. Load it afresh.")
+        return now
 
     @property
     def manifest(self) -> Manifest:

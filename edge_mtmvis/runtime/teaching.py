@@ -1,15 +1,15 @@
-"""Teaching on the device: its file in the bundle's folder, and the step from recordings to prototypes."""
+"""Teaching on the device: from recordings to prototypes, and those to and from the taught file."""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, ValidationError
 
+from edge_mtmvis.bundle.handover import own_file, save_own_file
 from edge_mtmvis.bundle.manifest import Manifest
-from edge_mtmvis.disk.atomic import write_atomically
-from edge_mtmvis.errors import BundleError, InputError, first_problem
+from edge_mtmvis.bundle.taught import Entry, damaged, path_for
+from edge_mtmvis.errors import InputError
 from edge_mtmvis.limits import MAX_ACTIVITIES
 from edge_mtmvis.names import folded
 from edge_mtmvis.prototypes.memory import Key, Memory, Prototypes
@@ -38,33 +38,18 @@ class TeachReport:
     repairs: Repairs
 
 
-class _Entry(BaseModel):
-    model_config = ConfigDict(allow_inf_nan=False)
-    label: str
-    streams: tuple[int, ...]
-    centres: list[list[float]]
-    spreads: list[list[float]]
-    mass: list[float]
-
-
-class _File(BaseModel):
-    format_version: Literal[1] = 1
-    current: list[_Entry]
-    previous: list[_Entry] | None
-
-
-def _entries(memory: Memory) -> list[_Entry]:
+def _entries(memory: Memory) -> list[Entry]:
     return [
-        _Entry(label=key.label, streams=key.streams, **{n: v.tolist() for n, v in found._asdict().items()})
+        Entry(label=key.label, streams=key.streams, **{n: v.tolist() for n, v in found._asdict().items()})
         for key, found in memory.entries.items()
     ]
 
 
-def _memory(entries: list[_Entry], manifest: Manifest) -> Memory:
+def _memory(entries: list[Entry], width: int, manifest: Manifest) -> Memory:
     """Labels take the model's spelling, since a later version may know what was taught here."""
     spelling, found = {folded(label): label for label in manifest.labels}, {}
     for entry in entries:
-        shape = len(entry.mass), 64 * len(entry.streams)
+        shape = len(entry.mass), width * len(entry.streams)
         centres, spreads = (np.array(x, np.float32).reshape(shape) for x in (entry.centres, entry.spreads))
         if not centres.size or not set(entry.streams) <= set(range(len(manifest.streams))):
             raise ValueError(f"the prototypes of {entry.label!r} do not fit the model")
@@ -73,38 +58,31 @@ def _memory(entries: list[_Entry], manifest: Manifest) -> Memory:
     return Memory(manifest.layout.network_views, found)
 
 
-def _path(folder: Path, manifest: Manifest) -> Path:
-    """Named by the descriptors' id, so a bundle with other streams neither misreads nor replaces it."""
-    return folder / f"taught-{manifest.descriptor_id}.json"
-
-
 @dataclass(frozen=True)
 class Lessons:
-    """What has been taught, and the state that undo goes back to."""
+    """What has been taught, and what undo goes back to."""
 
     current: Memory
     previous: Memory | None = None
 
     @classmethod
     def read(cls, folder: Path | None, manifest: Manifest) -> Self:
-        if folder is None or not (path := _path(folder, manifest)).exists():
+        file = own_file(folder, manifest) if folder else None
+        if folder is None or file is None:
             return cls(Memory(manifest.layout.network_views))
         try:
-            file = _File.model_validate_json(path.read_bytes())
-            previous = None if file.previous is None else _memory(file.previous, manifest)
-            return cls(_memory(file.current, manifest), previous)
+            if file.descriptors != manifest.specification.descriptors:
+                raise ValueError("its descriptors are not the model's")
+            width = file.descriptors.width
+            previous = None if file.previous is None else _memory(file.previous, width, manifest)
+            return cls(_memory(file.current, width, manifest), previous)
         except ValueError as error:
-            reason = first_problem(error) if isinstance(error, ValidationError) else error
-            raise BundleError(
-                f"{path} is damaged, or from a newer release: {reason}. "
-                "Without it, the bundle works as exported."
-            ) from None
+            raise damaged(path_for(folder, manifest), error) from None
 
     def write(self, folder: Path, manifest: Manifest) -> None:
-        file = _File(
-            current=_entries(self.current), previous=_entries(self.previous) if self.previous else None
-        )
-        write_atomically(_path(folder, manifest), file.model_dump_json().encode())
+        """The caller holds the folder's lock."""
+        previous = _entries(self.previous) if self.previous else None
+        save_own_file(folder, manifest, _entries(self.current), previous)
 
     def taught(self, classifier: Classifier, dataset: "Dataset") -> Self:
         memory = self.current
@@ -121,16 +99,17 @@ class Lessons:
         return replace(self, current=memory, previous=self.current)
 
     def without(self, activity: str) -> Self:
-        kept = self.current.keeping(
-            key for key in self.current.entries if folded(key.label) != folded(activity)
-        )
-        if len(kept.entries) == len(self.current.entries):
-            raise InputError(f"{activity!r} was not taught on this device.")
-        return replace(self, current=kept, previous=self.current)
+        """Nothing is left to undo, so nothing of the activity is left."""
+        kept = [key for key in self.current.entries if folded(key.label) != folded(activity)]
+        return replace(self, current=self.current.keeping(kept), previous=None)
+
+    def has(self, activity: str) -> bool:
+        keys = [*self.current.entries, *(self.previous.entries if self.previous else ())]
+        return any(folded(key.label) == folded(activity) for key in keys)
 
     def undone(self) -> Self:
         if self.previous is None:
-            raise InputError("There is no teaching to undo. Only the last one is kept.")
+            raise InputError("There is no teaching to undo. Only the last one is kept, until a forget.")
         return replace(self, current=self.previous, previous=None)
 
 

@@ -80,6 +80,10 @@ class Trainer(ABC):
         """The learner with no trace of those activities. At least one other is left."""
         raise NotImplementedError
 
+    def without_person(self, shared: Learner[Any], subject: str) -> Learner[Any]:
+        """The learner with no task, memory or name of one of its `subjects`. A kind with none skips this."""
+        raise NotImplementedError
+
     def fold(self, trained: Learner[Any], people: Iterable[Learner[Any]], count: int) -> Learner[Any] | None:
         """A better start for newcomers, from `count` people's own learners, or None if there is none."""
         return None

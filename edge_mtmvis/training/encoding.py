@@ -33,6 +33,8 @@ class _Facts:
     memory: list[tuple[Key, int]]
     routines: tuple[str, ...] = ()
     spec: Spec | None = None
+    lineage: str | None = None
+    forgotten: tuple[str, ...] = ()
 
 
 _FACTS = TypeAdapter(_Facts)
@@ -78,6 +80,8 @@ def encode(learner: Learner[Base]) -> bytes:
         [(key, len(prototypes.mass)) for key, prototypes in entries],
         learner.routines,
         learner.spec,
+        lineage=learner.lineage,
+        forgotten=learner.forgotten,
     )
     return safetensors.torch.save(tensors, {"learner": _FACTS.dump_json(facts).decode()})
 
@@ -108,4 +112,6 @@ def decode(content: bytes) -> Learner[Any]:
         facts.scaled_for,
         facts.stages,
         facts.routines,
+        lineage=facts.lineage,
+        forgotten=facts.forgotten,
     )

@@ -33,6 +33,7 @@ class Learner(Generic[Net]):
     `kind` is a name in the registry, and `subjects[i]` is task i + 1. In the memory, the general task
     owns what the training people have in common, and a person's task owns what they taught in stages.
     `scaled_for` is the number of activities that the network's standardisation was measured on.
+    `lineage` and `forgotten` go into its bundles' manifests, which define them.
     """
 
     kind: str
@@ -44,6 +45,8 @@ class Learner(Generic[Net]):
     scaled_for: int
     stages: int = 0
     routines: tuple[str, ...] = ()
+    lineage: str | None = None
+    forgotten: tuple[str, ...] = ()
 
     @property
     def trainer(self) -> "Trainer":

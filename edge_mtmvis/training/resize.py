@@ -1,4 +1,4 @@
-"""A learner with more or fewer activities, or more people."""
+"""A learner with more or fewer activities, or people."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 from edge_mtmvis.networks.network import Network
+from edge_mtmvis.prototypes.memory import Memory
 from edge_mtmvis.training.learner import Learner
 
 _ACTIVITY_AXIS = {
@@ -45,3 +46,34 @@ def resized(
         fisher=_carry(learner.fisher, dict(network.named_parameters()), codes),
         memory=learner.memory.keeping(key for key in learner.memory.entries if key.label not in remove),
     )
+
+
+def without_task(learner: Learner, task: int) -> Learner:
+    """A copy with one person fewer. The tasks after theirs each move down by one."""
+    subjects = learner.subjects[: task - 1] + learner.subjects[task:]
+    old = learner.network
+    network = Network(old.layout, old.descriptors, len(learner.labels), len(subjects), old.mtmvis.shape)
+    network.load_state_dict(_without_row(old.state_dict(), task, network.state_dict()))
+    entries = {
+        key._replace(owner=key.owner - 1) if key.owner > task else key: prototypes
+        for key, prototypes in learner.memory.entries.items()
+        if key.owner != task
+    }
+    return replace(
+        learner,
+        network=network,
+        subjects=subjects,
+        fisher=_without_row(learner.fisher, task, dict(network.named_parameters())),
+        memory=Memory(learner.memory.views, entries),
+    )
+
+
+def _without_row(old: Mapping[str, Tensor], task: int, like: Mapping[str, Tensor]) -> dict[str, Tensor]:
+    """A tensor that shrinks has a row for each person, after one for the general task or none."""
+    people = len(old["log_variance"]) - 1
+    kept = {name: old[name] for name in like.keys() & old.keys()}
+    for name, tensor in kept.items():
+        if tensor.shape != like[name].shape:
+            row = task - 1 + (len(tensor) - people)
+            kept[name] = torch.cat([tensor[:row], tensor[row + 1 :]])
+    return kept

@@ -1,8 +1,10 @@
 """Stages and forgetting, for a learner of any kind."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
+from edge_mtmvis.bundle.manifest import forgotten_mark
 from edge_mtmvis.errors import InputError
 from edge_mtmvis.names import folded
 from edge_mtmvis.training.contract import Trainer
@@ -49,4 +51,6 @@ def without(learner: Learner[Any], activity: str) -> Learner[Any]:
     if len(labels) == len(learner.labels):
         raise InputError(f"{activity!r} is the only activity left, so it cannot be forgotten.")
     with reproducibly(0):
-        return learner.trainer.forget(learner, labels)
+        smaller = learner.trainer.forget(learner, labels)
+    mark = forgotten_mark(len(learner.forgotten), activity)
+    return replace(smaller, forgotten=(*learner.forgotten, mark))

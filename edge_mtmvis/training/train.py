@@ -21,7 +21,7 @@ from edge_mtmvis.signals.track import Repairs
 from edge_mtmvis.signals.units import Units
 from edge_mtmvis.training.fit import fit
 from edge_mtmvis.training.learner import Learner
-from edge_mtmvis.training.model import Model
+from edge_mtmvis.training.model import Destination
 
 
 @dataclass(frozen=True)
@@ -95,11 +95,11 @@ def train(
 ) -> TrainReport:
     """Train a model on DATA and save it in the folder `out`. `options` are the fields of `Settings`."""
     settings = Settings(**options)  # type: ignore[arg-type]
-    Model.check_destination(Path(out), force)
+    destination = Destination(Path(out), force)
     dataset = settings.load(data, progress)
     layout = dataset.layout
     learner = settings.fit(dataset, progress)
-    Model.create(Path(out), learner, settings.free_views(layout))
+    destination.save(learner, settings.free_views(layout))
     return TrainReport(
         os.fspath(out),
         settings.network,

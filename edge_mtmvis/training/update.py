@@ -118,22 +118,31 @@ def update(
     return UpdateReport(os.fspath(model), shared, reports, dataset.repairs)
 
 
+def _knowing(model: Model, activity: str, subject: str | None) -> dict[str | None, Learner]:
+    """The person's learner or everybody's, if they have the activity. The shared one is under None."""
+    if subject is None:
+        learners = {name: model.learner_for(name) for name in (None, *model.people)}
+    else:
+        learners = {subject: _own(model, subject)}
+    return {name: own for name, own in learners.items() if folded(activity) in map(folded, own.labels)}
+
+
 def forget(model: Folder, activity: str, *, subject: str | None = None) -> None:
-    """Remove an activity from one person's model, or from everybody's."""
+    """Remove an activity from one person's model, or from everybody's.
+
+    If only `undo` still has the activity, as after forgetting it once, this erases that at once.
+    """
     with Model.locked(model) as opened:
         opened.require("learn_stages")
         opened.check_subject(subject)
-        learners: dict[str | None, Learner] = {}
-        if subject is None:
-            learners = {name: opened.learner_for(name) for name in (None, *opened.people)}
+        learners, earlier = _knowing(opened, activity, subject), opened.before_last_change()
+        if learners:
+            changed = {name: without(learner, activity) for name, learner in learners.items()}
+            people = {name: new for name, new in changed.items() if name is not None}
+            opened.commit(changed.get(None), people, forgets=True)
+        elif earlier and _knowing(earlier, activity, subject):
+            opened.erase_undo()
         else:
-            learners[subject] = _own(opened, subject)
-        changed = {
-            name: without(learner, activity)
-            for name, learner in learners.items()
-            if folded(activity) in map(folded, learner.labels)
-        }
-        if not changed:
-            known = sorted({label for learner in learners.values() for label in learner.labels})
+            asked = (None, *opened.people) if subject is None else (subject,)
+            known = sorted({label for name in asked for label in opened.learner_for(name).labels})
             raise InputError(f"The model has no activity {activity!r}. It has {', '.join(known)}.")
-        opened.commit(changed.get(None), {name: new for name, new in changed.items() if name is not None})

@@ -22,7 +22,7 @@ from edge_mtmvis.training.lesson import Stage
 from edge_mtmvis.training.optimise import Recipe, optimise
 from edge_mtmvis.training.pool import draw_pool
 from edge_mtmvis.training.rehearsal import remember
-from edge_mtmvis.training.resize import resized
+from edge_mtmvis.training.resize import resized, without_task
 
 _POOL_A_STEP, _SMALLEST_POOL = 64, 3000
 """A short training would never draw most of a larger pool."""
@@ -95,6 +95,9 @@ class MtmvisTrainer(Trainer):
 
     def forget(self, learner: Learner, labels: Sequence[str]) -> Learner:
         return resized(learner, remove=labels)
+
+    def without_person(self, shared: Learner, subject: str) -> Learner:
+        return without_task(shared, shared.task_of(subject))
 
     def fold(self, trained: Learner, people: Iterable[Learner], count: int) -> Learner | None:
         return fold_memories(trained, people, count)
