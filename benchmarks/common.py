@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import pickle
 from pathlib import Path
 
 import duckdb
@@ -9,7 +10,6 @@ import numpy as np
 
 from edge_mtmvis.evaluation.new_people import folds
 from edge_mtmvis.recordings.loading import load_dataset
-from edge_mtmvis.training.encoding import decode, encode
 from edge_mtmvis.training.fit import fit
 
 LEARNING_SETS = ["dsads", "wisdm", "classyglass", "realworld"]
@@ -31,15 +31,20 @@ def data_sets(options):
         yield name, load_dataset(options.data / name)
 
 
+def whole_set(options, name):
+    """With its unlabelled windows, as `train` takes it."""
+    return load_dataset(options.data / name, keep_unlabelled=True)
+
+
 def trained(options, name, dataset, seed, **settings):
     """`fit`, or its earlier result. `name` must say what is particular about the data and the settings."""
     if options.cache is None:
         return fit(dataset, seed=seed, **settings)
-    path = options.cache / f"{name}-seed{seed}.safetensors"
+    path = options.cache / f"{name}-seed{seed}.pickle"
     if not path.exists():
         options.cache.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(encode(fit(dataset, seed=seed, **settings)))
-    return decode(path.read_bytes())
+        path.write_bytes(pickle.dumps(fit(dataset, seed=seed, **settings)))
+    return pickle.loads(path.read_bytes())
 
 
 def fold_models(options, name, dataset, seed, without=(), **settings):

@@ -9,3 +9,6 @@ ViewBy = Literal["position", "sensor"]
 
 DEFAULT_WINDOW_S = 2.5
 DEFAULT_MIN_EPISODE_S = 5.0
+DEFAULT_UNKNOWN_RATE = 0.02
+"""The greatest share of taught windows that may be answered `unknown`."""
+Unlabelled = Literal["background", "ignore"]

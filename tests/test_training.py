@@ -10,12 +10,11 @@ import edge_mtmvis
 from edge_mtmvis import InputError, Recognizer
 from edge_mtmvis.networks.descriptors.first import FirstDescriptors
 from edge_mtmvis.networks.mtmvis import Shape
-from edge_mtmvis.networks.network import Network
+from edge_mtmvis.networks.network import DistanceNetwork, Network
 from edge_mtmvis.recordings.loading import load_dataset
 from edge_mtmvis.signals.layout import Layout, StreamSpec
 from edge_mtmvis.spec import FIRST_DESCRIPTORS
 from edge_mtmvis.training.augment import random_turns, remountings, turn
-from edge_mtmvis.training.calibrate import junk
 from edge_mtmvis.training.examples import describe
 from edge_mtmvis.training.fisher import mean_squared_gradient
 from edge_mtmvis.training.model import Model
@@ -71,7 +70,7 @@ def test_the_same_seed_gives_the_same_model_on_any_number_of_threads(training_da
 def test_every_parameter_gets_a_gradient(dataset, described):
     largest = []
     with reproducibly(0):
-        network = Network(
+        network = (Network if described else DistanceNetwork)(
             dataset.layout, FirstDescriptors(dataset.layout) if described else None, 4, 4, Shape()
         )
         examples = describe(dataset, network.features)
@@ -79,7 +78,7 @@ def test_every_parameter_gets_a_gradient(dataset, described):
         def note(gradients):
             largest[:] = [float(gradient.abs().max()) for gradient in gradients]
 
-        optimise(network, examples, torch.ones(examples.size), Recipe(2), note, junk(network, examples))
+        optimise(network, examples, torch.ones(examples.size), Recipe(2), note)
     assert [
         name for (name, _), size in zip(network.named_parameters(), largest, strict=True) if not size > 0
     ] == []
@@ -112,7 +111,7 @@ def test_splits_in_time_share_no_sample(dataset, cut, pause):
         assert late.index[late.recording == recording].min() * layout.hop_samples >= last_sample
 
 
-def test_free_orientation_stays_sure_under_any_turn_and_the_default_does_not(
+def test_a_model_stays_sure_under_any_turn_and_more_so_with_free_orientation(
     trained_model, training_data, dataset, tmp_path
 ):
     edge_mtmvis.train(training_data, tmp_path / "free", free_orientation=["Phone", "watch"])
@@ -127,7 +126,7 @@ def test_free_orientation_stays_sure_under_any_turn_and_the_default_does_not(
             )
         return learner.answer(turned)[0][np.arange(len(dataset)), dataset.label].mean()
 
-    assert certainty(tmp_path / "free") > 0.9 > certainty(trained_model)
+    assert certainty(tmp_path / "free") > certainty(trained_model) > 0.9
     with pytest.raises(InputError, match="views are phone, watch"):
         edge_mtmvis.train(training_data, tmp_path / "typo", free_orientation=["pocket"])
 

@@ -27,10 +27,14 @@ def trains(
     view_by: o.ViewBy = "position",
     free_orientation: o.FreeOrientation = None,
     steps: o.Steps = None,
+    hop_s: o.Hop = None,
+    unlabelled: o.Unlabelled = None,
+    magnetometer: o.Magnetometer = False,
 ) -> dict[str, Any]:
     """The command gets `settings`: the options that `train` and `evaluate` share."""
     views = [view for given in free_orientation or () for view in given.split(",")]
     settings = {"network": network, "window_s": window_s, "seed": seed, "view_by": view_by, "steps": steps}
+    settings |= {"hop_s": hop_s, "unlabelled": unlabelled, "magnetometer": magnetometer}
     return {"settings": {**settings, "free_orientation": views}}
 
 
@@ -106,6 +110,10 @@ def export(
     formats: Annotated[str, Option("--format", help="onnx, tflite, or both with a comma.")] = "onnx,tflite",
     precision: Annotated[choices.Precision, Option(help="How the weights are stored.")] = "fp32",
     subject: Annotated[str | None, Option(help="This person's model, not the general one.")] = None,
+    unknown_rate: Annotated[
+        float,
+        Option(metavar="SHARE", help="At most this share of taught windows is `unknown`. 0 turns it off."),
+    ] = choices.DEFAULT_UNKNOWN_RATE,
     data: Annotated[list[Path] | None, Option(help="Recordings to check the files on.")] = None,
     as_json: o.AsJson = False,
 ) -> None:
@@ -117,6 +125,7 @@ def export(
         formats=kinds,
         precision=precision,
         subject=subject,
+        unknown_rate=unknown_rate,
         data=data,
         units=units,
         progress=bar,

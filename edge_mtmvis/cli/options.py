@@ -21,7 +21,17 @@ Network = Annotated[
     str,
     Option(metavar="KIND", help=f"One of {', '.join(BUILT_IN)}; see docs/training.md."),
 ]
-Window = Annotated[float, Option("--window", metavar="SECONDS", help="Windows overlap by half.")]
+Window = Annotated[float, Option("--window", metavar="SECONDS", help="The length of a window.")]
+Hop = Annotated[
+    float | None, Option("--hop", metavar="SECONDS", help="Between answers. By default half a window.")
+]
+Unlabelled = Annotated[
+    choices.Unlabelled | None,
+    Option(help="Whether unlabelled time is none of the activities. By default the data decides."),
+]
+Magnetometer = Annotated[
+    bool, Option("--magnetometer", help="Use it too. It learns places as well as motion.")
+]
 ViewBy = Annotated[choices.ViewBy, Option(help="What the network treats as one view.")]
 FreeOrientation = Annotated[
     list[str] | None,

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from edge_mtmvis.cli.output import note, say, table
 from edge_mtmvis.cli.profile import profiled
+from edge_mtmvis.cli.trained import estimated, unlabelled_time
 
 if TYPE_CHECKING:
     from edge_mtmvis.client.sync import PullReport, UploadReport
@@ -28,9 +29,18 @@ def trained(report: TrainReport) -> None:
     people = "1 person" if len(report.subjects) == 1 else f"{len(report.subjects)} people"
     say(f"Trained on {people}, in windows of {report.window_s:g} s at {report.rate_hz:g} Hz.")
     say(f"Streams: {', '.join(report.streams)}")
+    if report.left_out:
+        say(
+            f"Not used: {', '.join(report.left_out)}."
+            + (" It needs --magnetometer." if report.left_out == ["mag"] else "")
+        )
     table(["activity", "windows"], report.labels.items())
     if report.routines:
         table(["routine", "windows"], report.routines.items())
+    if report.unlabelled:
+        unlabelled_time(report.unlabelled)
+    if report.labels:
+        estimated(report.estimate)
     say(f"Saved {report.model}")
 
 

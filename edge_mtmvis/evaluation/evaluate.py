@@ -39,7 +39,7 @@ def evaluate(
             f"`{settings.network}` learns no stages, so it has no {protocol} protocol. Use new-people."
         )
     dataset, fit = (
-        settings.load(data, progress, protocol == "new-people"),
+        settings.load(data, progress),
         partial(settings.fit, progress=progress),
     )
     trials: list[Trial] = []

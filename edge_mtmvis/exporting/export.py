@@ -17,7 +17,7 @@ from edge_mtmvis.bundle.manifest import (
     self_check_window,
 )
 from edge_mtmvis.bundle.storage import FORMATS, Bundle, check_destination
-from edge_mtmvis.choices import Format, Precision
+from edge_mtmvis.choices import DEFAULT_UNKNOWN_RATE, Format, Precision
 from edge_mtmvis.disk.checksum import sha256
 from edge_mtmvis.errors import InputError
 from edge_mtmvis.exporting.onnx_graph import refilled, to_onnx
@@ -40,6 +40,7 @@ from edge_mtmvis.training.optimise import reproducibly
 _SELF_CHECK_TOLERANCE = 2e-3
 _SMOOTHING = 0.5
 """The formats require it, and hosts from before the filter average with it."""
+_MOST_UNKNOWN_RATE = 0.5
 _WRITERS = {"onnx": onnx_bytes, "tflite": tflite_bytes}
 
 
@@ -59,12 +60,13 @@ def build_bundle(
     data: Dataset | None = None,
     template: onnx.ModelProto | None = None,
     version: int | None = None,
+    unknown_rate: float = DEFAULT_UNKNOWN_RATE,
 ) -> tuple[Bundle, ExportReport]:
     """A verified bundle of one of the learner's tasks. Raises `ExportError` if a file misses a limit.
 
     With the fp32 graph of a learner of the same build as `template`, nothing is traced.
     """
-    spec = learner.spec
+    spec, threshold = learner.spec, learner.unknown_threshold(unknown_rate)
     with reproducibly(0), torch.no_grad():
         network = learner.network.for_task(learner.task_of(subject))
         graph, layout = network.device_graph(), network.layout
@@ -90,7 +92,7 @@ def build_bundle(
             "labels": learner.labels,
             "descriptor_id": spec.descriptors.id_for(layout) if spec.descriptors else None,
             "smoothing": _SMOOTHING,
-            "unknown_threshold": network.unknown_threshold,
+            "unknown_threshold": threshold,
             "files": {kind: {"sha256": sha256(f), "size_bytes": len(f)} for kind, f in files.items()},
             "self_check": {
                 "probabilities": expected[PROBABILITIES],
@@ -120,12 +122,17 @@ def export(
     formats: Collection[Format] = FORMATS,
     precision: Precision = "fp32",
     subject: str | None = None,
+    unknown_rate: float = DEFAULT_UNKNOWN_RATE,
     data: Data | None = None,
     units: Units | None = None,
     progress: Progress = silent,
 ) -> ExportReport:
     """Write a bundle of the general model, or of one person's, after running its files against torch."""
     formats = checked_formats(formats)
+    if not 0 <= unknown_rate <= _MOST_UNKNOWN_RATE:
+        raise InputError(
+            f"--unknown-rate is a share from 0 to {_MOST_UNKNOWN_RATE}, such as 0.02; got {unknown_rate}."
+        )
     if precision not in get_args(Precision):
         raise InputError(f"The precisions are {', '.join(get_args(Precision))}; got {precision!r}.")
     check_destination(Path(out))
@@ -136,6 +143,6 @@ def export(
     if data is not None:
         recordings = read_all(data, units, progress)
         windows = cut_recordings(recordings, learner.network.layout, learner.labels, keep_unlabelled=True)
-    bundle, report = build_bundle(learner, subject, formats, precision, windows)
+    bundle, report = build_bundle(learner, subject, formats, precision, windows, unknown_rate=unknown_rate)
     bundle.write(out)
     return report

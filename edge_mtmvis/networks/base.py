@@ -43,6 +43,8 @@ class Base(nn.Module):
     """`features` turns windows into what is learned from: descriptors, or the samples as they are."""
 
     alignment: Standardiser
+    has_background = False
+    """Whether it can be taught what is none of its activities."""
 
     def __init__(self, layout: Layout, descriptors: Descriptors | None) -> None:
         super().__init__()
@@ -60,6 +62,7 @@ class Base(nn.Module):
 
     @property
     def unknown_threshold(self) -> float:
+        """Of an unknown score that is a distance. A network with a background has a `Calibration` instead."""
         raise NotImplementedError
 
     def answer(self, features: Tensor, present: Tensor, task: Tensor | None = None) -> tuple[Tensor, Tensor]:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edge_mtmvis.errors import InputError
-from edge_mtmvis.names import folded
+from edge_mtmvis.names import UNKNOWN, folded
 from edge_mtmvis.recordings.recording import Recording
 from edge_mtmvis.signals.dataset import Dataset, SessionKind
 from edge_mtmvis.signals.layout import UNNAMED_SUBJECT, Layout
@@ -44,6 +44,14 @@ def _sessions(recordings: Sequence[Recording]) -> tuple[list[tuple[str, SessionK
     places = {session: place for place, session in enumerate(in_order)}
     names = [(name, kind) for _, name, kind, _ in in_order]
     return names, np.array([places[identity(recording)] for recording in recordings])
+
+
+def no_label(source: str, window_s: float) -> InputError:
+    return InputError(
+        f"{source} has no label that lasts a whole window of {window_s:g} s. "
+        "Name the activity in a `label` column, or with --label NAME, --labels FILE.csv, "
+        "--folders subject/label or --column label=NAME."
+    )
 
 
 def cut_recordings(
@@ -84,12 +92,8 @@ def cut_recordings(
     if not cut_any:
         raise InputError(too_short(source, layout.window_s))
     if not label_of:
-        raise InputError(
-            f"{source} has no label that lasts a whole window of {layout.window_s:g} s. "
-            "Name the activity in a `label` column, or with --label NAME, --labels FILE.csv, "
-            "--folders subject/label or --column label=NAME."
-        )
-    labels, label = _coded(label_of, known_labels)
+        raise no_label(source, layout.window_s)
+    labels, label = _coded(label_of, [UNKNOWN, *known_labels])
     subjects = sorted(set(subject_of))
     subject_code = {subject: code for code, subject in enumerate(subjects)}
     return Dataset(

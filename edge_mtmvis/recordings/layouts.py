@@ -43,11 +43,33 @@ def _rates(recordings: Sequence[Recording]) -> dict[StreamKey, float]:
     return {key: float(np.median(found)) for key, found in rates.items()}
 
 
-def choose_layout(recordings: Sequence[Recording], window_s: float, view_by: ViewBy) -> Layout:
-    """Take every stream in the data, at the fastest one's rate up to 50 Hz."""
+def _without_magnetometers(rates: dict[StreamKey, float]) -> dict[StreamKey, float]:
+    """A network learns places from a magnetometer: steel, wiring, and which way the room faces."""
+    others = {key: rate for key, rate in rates.items() if key[1] != "mag"}
+    return others or rates
+
+
+def _hop_samples(hop_s: float | None, rate_hz: float, window_samples: int) -> int:
+    if hop_s is None:
+        return window_samples // 2
+    if not (0 < hop_s < math.inf and round(hop_s * rate_hz) <= window_samples):
+        raise InputError(
+            f"--hop must be over 0 and at most the window's {window_samples / rate_hz:g} s, not {hop_s}."
+        )
+    return max(round(hop_s * rate_hz), 1)
+
+
+def choose_layout(
+    recordings: Sequence[Recording],
+    window_s: float,
+    view_by: ViewBy,
+    hop_s: float | None = None,
+    magnetometer: bool = False,
+) -> Layout:
+    """Take the data's streams, at the fastest one's rate up to 50 Hz. Windows overlap by half unless told."""
     if not 0 < window_s < math.inf:
         raise InputError(f"--window must be a positive number of seconds, not {window_s}.")
-    found = _rates(recordings)
+    found = _rates(recordings) if magnetometer else _without_magnetometers(_rates(recordings))
     if not found:
         raise InputError(too_short(recordings[0].source, window_s))
     if (fastest := max(found.values())) * window_s < _FEWEST_READINGS:
@@ -69,4 +91,4 @@ def choose_layout(recordings: Sequence[Recording], window_s: float, view_by: Vie
     rate_hz = max(min(round(max(rates.values())), MAX_RATE_HZ), 1)
     rate_hz = max(rate_hz, min(math.ceil(MIN_WINDOW_SAMPLES / window_s), MAX_RATE_HZ))
     samples = round(window_s * rate_hz)
-    return Layout(streams, float(rate_hz), samples, samples // 2, view_by)
+    return Layout(streams, float(rate_hz), samples, _hop_samples(hop_s, rate_hz, samples), view_by)

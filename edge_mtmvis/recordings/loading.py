@@ -15,6 +15,7 @@ from edge_mtmvis.recordings.recording import Recording
 from edge_mtmvis.recordings.sources import Data
 from edge_mtmvis.signals.dataset import Dataset
 from edge_mtmvis.signals.units import Units
+from edge_mtmvis.signals.windows import UNLABELLED
 
 
 def read_all(data: Data, units: Units | None = None, progress: Progress = silent) -> list[Recording]:
@@ -48,13 +49,23 @@ def load_dataset(
 
 
 def dataset_of(
-    recordings: list[Recording], window_s: float, view_by: ViewBy, keep_unlabelled: bool = False
+    recordings: list[Recording],
+    window_s: float,
+    view_by: ViewBy,
+    keep_unlabelled: bool = False,
+    hop_s: float | None = None,
+    magnetometer: bool = False,
 ) -> Dataset:
     """`load_dataset`, for recordings that have been read. This empties the list."""
-    dataset = cut_recordings(recordings, choose_layout(recordings, window_s, view_by), (), keep_unlabelled)
+    layout = choose_layout(recordings, window_s, view_by, hop_s, magnetometer)
+    dataset = cut_recordings(recordings, layout, (), keep_unlabelled)
     # A stream that no labelled window has would feed the model through weights that never learned.
-    seen = dataset.present.any(axis=0)
-    if seen.all():
+    labelled = (dataset.label != UNLABELLED) | (dataset.routine != UNLABELLED)
+    seen = dataset.present[labelled].any(axis=0)
+    if seen.all() or not labelled.any():
         return dataset
     layout = replace(dataset.layout, streams=tuple(compress(dataset.layout.streams, np.ravel(seen))))
-    return replace(dataset, layout=layout, signal=dataset.signal[:, seen], present=dataset.present[:, seen])
+    narrowed = replace(
+        dataset, layout=layout, signal=dataset.signal[:, seen], present=dataset.present[:, seen]
+    )
+    return narrowed.select(np.flatnonzero(narrowed.present.any(axis=1)))

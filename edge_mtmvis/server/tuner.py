@@ -138,7 +138,7 @@ class Tuner:
         spellings = {folded(label): label for label in (*upload.labels[::-1], *own.labels)}
         names = [spellings[folded(upload.labels[code])] for code in upload.label.tolist()]
         stage = Stage.of_descriptors(upload.descriptors, upload.present, names, change.subject, definition)
-        new = [label for label in stage.labels if label not in own.labels]
+        new = stage.new_activities(own)
         if new and len(own.labels) + len(new) > MAX_ACTIVITIES:
             raise InputError(f"A person may have {MAX_ACTIVITIES} activities. Forget some.")
         if not change.forced and (reason := refusal(own, trained.learner, stage)):

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional
 
+from edge_mtmvis.networks.base import Base
 from edge_mtmvis.signals.dataset import Dataset
 from edge_mtmvis.signals.layout import Layout
 from edge_mtmvis.training.examples import Examples
@@ -45,6 +46,14 @@ def random_turns(count: int, layout: Layout, degrees: float, free: Collection[st
 
 def turn(windows: Tensor, layout: Layout, degrees: float, free: Collection[str] = ()) -> Tensor:
     return random_turns(len(windows), layout, degrees, free) @ windows
+
+
+def turned_copies(network: Base, examples: Examples, weights: Tensor, count: int) -> Examples:
+    """Some of the examples, drawn by weight, with every device turned any way."""
+    assert network.descriptors, "Only descriptors can be turned after the fact."
+    some, layout = examples.select(torch.multinomial(weights, count, replacement=True)), network.layout
+    turns = random_turns(count, layout, 0, layout.views)
+    return some._replace(features=network.descriptors.turned(some.features, turns))
 
 
 def remountings(dataset: Dataset, rows: NDArray[np.int64]) -> Tensor:

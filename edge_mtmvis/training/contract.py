@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from edge_mtmvis.choices import Unlabelled
 from edge_mtmvis.networks.base import GENERAL, Base
 from edge_mtmvis.progress import Progress, silent
 from edge_mtmvis.runtime.engines import Ports
@@ -21,12 +22,13 @@ OWN = 1
 
 @dataclass(frozen=True)
 class FitRequest:
-    """`kind` is the name that the trainer was found by. With no `steps`, the trainer chooses."""
+    """`kind` is the name that the trainer was found by. It chooses `steps` and `unlabelled` if not told."""
 
     kind: str
     free_views: Collection[str] = ()
     steps: int | None = None
     progress: Progress = silent
+    unlabelled: Unlabelled | None = None
 
 
 @dataclass(frozen=True)

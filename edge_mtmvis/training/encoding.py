@@ -15,6 +15,7 @@ from edge_mtmvis.prototypes.memory import Key, Memory, Prototypes
 from edge_mtmvis.registry import find_kind
 from edge_mtmvis.signals.layout import Layout
 from edge_mtmvis.spec import FIRST_DESCRIPTORS, SPEC_VERSION, Spec
+from edge_mtmvis.training.calibration import Calibration
 from edge_mtmvis.training.contract import Blueprint
 from edge_mtmvis.training.learner import Learner
 
@@ -35,6 +36,7 @@ class _Facts:
     spec: Spec | None = None
     lineage: str | None = None
     forgotten: tuple[str, ...] = ()
+    calibration: Calibration | None = None
 
 
 _FACTS = TypeAdapter(_Facts)
@@ -82,6 +84,7 @@ def encode(learner: Learner[Base]) -> bytes:
         learner.spec,
         lineage=learner.lineage,
         forgotten=learner.forgotten,
+        calibration=learner.calibration,
     )
     return safetensors.torch.save(tensors, {"learner": _FACTS.dump_json(facts).decode()})
 
@@ -114,4 +117,5 @@ def decode(content: bytes) -> Learner[Any]:
         facts.routines,
         lineage=facts.lineage,
         forgotten=facts.forgotten,
+        calibration=facts.calibration,
     )

@@ -6,13 +6,14 @@ import torch
 from torch import Tensor
 
 from edge_mtmvis.prototypes.memory import Memory
-from edge_mtmvis.training.calibrate import AFTER_A_STAGE, calibrate, junk
+from edge_mtmvis.training.distances import AFTER_A_STAGE
 from edge_mtmvis.training.examples import Examples, rescale
 from edge_mtmvis.training.fisher import accumulate, measure_fisher, penalty
 from edge_mtmvis.training.learner import Learner
 from edge_mtmvis.training.mixture import with_rehearsal
 from edge_mtmvis.training.optimise import Recipe, optimise
 from edge_mtmvis.training.rehearsal import remember
+from edge_mtmvis.training.thresholds import with_new_threshold
 
 _RESCALE_GROWTH = 1.5
 """Scales that were measured on a few activities would clip the others, so they are measured again
@@ -77,17 +78,15 @@ def fine_tune(
         if len(learner.labels) >= _RESCALE_GROWTH * scaled_for:
             rescale(network, examples.select(torch.multinomial(weights, method.recalled, replacement=True)))
             scaled_for = len(learner.labels)
-    if len(learner.labels) > 1:
+    if len(learner.classes) > 1:
         steps = min(max(method.recipe.steps, fresh.size // _WINDOWS_A_STEP), _MOST_STEPS)
         pull = penalty(network, learner.fisher, method.fisher_strength)
-        optimise(
-            network, examples, weights, replace(method.recipe, steps=steps), pull, junk(network, examples)
-        )
-    calibrate(network, examples, AFTER_A_STAGE)
-    return replace(
+        optimise(network, examples, weights, replace(method.recipe, steps=steps), pull)
+    tuned = replace(
         learner,
         fisher=accumulate(learner.fisher, measure_fisher(network, fresh, method.adaptive)),
-        memory=remember(learner.memory, network, learner.labels, fresh) if method.memory else learner.memory,
+        memory=remember(learner.memory, network, learner.classes, fresh) if method.memory else learner.memory,
         scaled_for=scaled_for,
         stages=learner.stages + 1,
     )
+    return with_new_threshold(tuned, inherited, examples, AFTER_A_STAGE)

@@ -39,7 +39,7 @@ def measure_fisher(network: Network, examples: Examples, adaptive: bool = True) 
     def loss(one: Examples) -> Tensor:
         result = network(network.alignment.standardise(one.features), one.present, one.task)
         attention.append(result.layer_weights.detach().flatten())
-        return functional.cross_entropy(result.logits, one.label)
+        return functional.cross_entropy(network.class_logits(result.logits), one.label)
 
     fisher = mean_squared_gradient(map(loss, sample.batches(1)), dict(network.named_parameters()))
     if adaptive:

@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from typing import Any
 
+from edge_mtmvis.choices import Unlabelled
 from edge_mtmvis.progress import Progress, silent
 from edge_mtmvis.registry import DEFAULT_NETWORK, find_kind
 from edge_mtmvis.signals.dataset import Dataset
@@ -18,9 +19,10 @@ def fit(
     free_views: Collection[str] = (),
     steps: int | None = None,
     progress: Progress = silent,
+    unlabelled: Unlabelled | None = None,
     trainer: Trainer | None = None,
 ) -> Learner[Any]:
     """Train a network for the selected windows. Benchmarks pass a variant of the kind's `trainer`."""
     trainer = trainer or find_kind(kind).trainer
     with reproducibly(seed):
-        return trainer.fit(dataset, FitRequest(kind, free_views, steps, progress))
+        return trainer.fit(dataset, FitRequest(kind, free_views, steps, progress, unlabelled))

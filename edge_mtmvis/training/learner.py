@@ -12,17 +12,23 @@ from torch import Tensor
 from typing_extensions import TypeVar
 
 from edge_mtmvis.bundle.manifest import FilterSettings
+from edge_mtmvis.choices import DEFAULT_UNKNOWN_RATE
+from edge_mtmvis.errors import InputError
+from edge_mtmvis.names import UNKNOWN
 from edge_mtmvis.networks.base import GENERAL, Base
 from edge_mtmvis.networks.network import Network
 from edge_mtmvis.prototypes.memory import Memory
-from edge_mtmvis.registry import find_kind
+from edge_mtmvis.registry import DEFAULT_NETWORK, find_kind
 from edge_mtmvis.runtime.filter import LabelFilter
 from edge_mtmvis.spec import SPEC_VERSION, Spec
+from edge_mtmvis.training.calibration import NEVER, Calibration, filter_for
 from edge_mtmvis.training.examples import Examples
+from edge_mtmvis.training.findings import Findings
 
 if TYPE_CHECKING:
     from edge_mtmvis.training.contract import Trainer
 
+_DISTANCE_SLACK = 1.0
 Net = TypeVar("Net", bound=Base, default=Network, covariant=True)
 
 
@@ -47,6 +53,9 @@ class Learner(Generic[Net]):
     routines: tuple[str, ...] = ()
     lineage: str | None = None
     forgotten: tuple[str, ...] = ()
+    calibration: Calibration | None = None
+    findings: Findings | None = None
+    """What the fit learned of the data, for its report. It is not saved."""
 
     @property
     def trainer(self) -> "Trainer":
@@ -70,12 +79,32 @@ class Learner(Generic[Net]):
         )
 
     @property
+    def classes(self) -> tuple[str, ...]:
+        """What examples' codes index: the activities, and then the background if the network has one."""
+        return (*self.labels, UNKNOWN) if self.network.has_background else self.labels
+
+    def unknown_threshold(self, rate: float = DEFAULT_UNKNOWN_RATE) -> float:
+        """One that answers `unknown` for at most that share of taught windows."""
+        if rate == 0:
+            return NEVER
+        if self.calibration:
+            return self.calibration.threshold(rate)
+        if rate != DEFAULT_UNKNOWN_RATE:
+            raise InputError(
+                "This model's threshold was not measured on unseen people, so --unknown-rate can only be 0. "
+                f"Train it again as `{DEFAULT_NETWORK}` to choose another."
+            )
+        return _DISTANCE_SLACK * self.network.unknown_threshold
+
+    @property
     def filter_settings(self) -> FilterSettings:
-        return FilterSettings.for_distances(self.network.unknown_threshold)
+        if self.calibration:
+            return filter_for(self.network.layout, self.calibration.confidence)
+        return FilterSettings.for_distances(self.unknown_threshold())
 
     def label_filter(self) -> LabelFilter:
         """The filter that a bundle of this learner gets by default."""
-        return LabelFilter(self.labels, self.filter_settings, self.network.unknown_threshold)
+        return LabelFilter(self.labels, self.filter_settings, self.unknown_threshold())
 
     def task_of(self, subject: str | None) -> int:
         return self.subjects.index(subject) + 1 if subject in self.subjects else GENERAL

@@ -9,6 +9,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
+from edge_mtmvis.names import UNKNOWN, folded
 from edge_mtmvis.networks.base import GENERAL
 from edge_mtmvis.networks.descriptors.base import Descriptors
 from edge_mtmvis.signals.dataset import Dataset, part_of
@@ -67,6 +68,7 @@ class Stage:
     ) -> Self:
         """One person's windows in order of time, each with its label's name. Each activity is one bout."""
         layout = definition.layout
+        names = [UNKNOWN if folded(name) == UNKNOWN else name for name in names]
         labels, label = np.unique(names, return_inverse=True)
         bouts, index = [np.flatnonzero(label == code) for code in range(len(labels))], np.arange(len(label))
         masks = ~part_of(bouts, index, layout, 0, 1 - TAIL), part_of(bouts, index, layout, 1 - TAIL, 1)
@@ -91,7 +93,7 @@ class Stage:
 
     def coded_for(self, learner: Learner) -> Examples:
         """The examples in a learner's codes. A label that it lacks becomes -1."""
-        labels = torch.tensor([learner.labels.index(x) if x in learner.labels else -1 for x in self.labels])
+        labels = torch.tensor([learner.classes.index(x) if x in learner.classes else -1 for x in self.labels])
         tasks = torch.tensor([GENERAL, *map(learner.task_of, self.subjects)])
         return self.examples._replace(label=labels[self.examples.label], task=tasks[self.examples.task])
 
@@ -100,4 +102,10 @@ class Stage:
         tail = self.coded_for(learner).select(self.tested)
         if not tail.size:
             return None
-        return round(100 * float(np.mean(learner.answer(tail)[0].argmax(axis=1) == tail.label.numpy())), 1)
+        probabilities, unknown = learner.answer(tail)
+        best, truth = probabilities.argmax(axis=1), tail.label.numpy()
+        right = np.where(truth == len(learner.labels), unknown > learner.unknown_threshold(), best == truth)
+        return round(100 * float(right.mean()), 1)
+
+    def new_activities(self, learner: Learner) -> list[str]:
+        return [label for label in self.labels if label not in (*learner.labels, UNKNOWN)]

@@ -10,10 +10,11 @@ from torch import Tensor
 from torch.nn import functional
 from torch.optim.adamw import adamw
 
-from edge_mtmvis.networks.base import GENERAL, Embedder
+from edge_mtmvis.networks.base import GENERAL, Base, Embedder
 from edge_mtmvis.networks.network import Network
-from edge_mtmvis.training.augment import drop_streams, personal_habits
-from edge_mtmvis.training.examples import Examples
+from edge_mtmvis.training.augment import drop_streams, personal_habits, turned_copies
+from edge_mtmvis.training.examples import Examples, join
+from edge_mtmvis.training.junk import junk
 
 _THREAD_POOLS = ThreadpoolController()
 _NOISE_ROWS = 1024
@@ -21,12 +22,16 @@ _WARM_UP = 0.1
 _JUNK_EVERY = 6
 _JUNK_BATCH = 24
 _JUNK_WEIGHT = 0.15
+_JUNK_SHARE = 0.025
+"""Of a batch, where junk is background. It is easy to learn."""
+_TURNED_COPIES = 600
 
 
 @dataclass(frozen=True)
 class Recipe:
     """`noise` and `habits` are in standard deviations. `own_task` is the share of a person's windows
-    that train their own task; the rest train the general one."""
+    that train their own task; the rest train the general one. `turned` is the share of a batch whose devices
+    are turned any way: more makes that case better, and the usual way of wearing them worse."""
 
     steps: int
     batch: int = 128
@@ -40,6 +45,7 @@ class Recipe:
     view_loss: float = 0.3
     view_agreement: float = 0.05
     own_task: float = 0.35
+    turned: float = 0.08
 
 
 @contextmanager
@@ -65,24 +71,23 @@ def _loss(network: Network, batch: Examples, recipe: Recipe, junk: Tensor | None
     task = batch.task
     result = network(batch.features, batch.present, task)
     smoothing = recipe.label_smoothing
-    loss = functional.cross_entropy(result.logits, batch.label, label_smoothing=smoothing, reduction="none")
+    logits = network.class_logits(result.logits)
+    loss = functional.cross_entropy(logits, batch.label, label_smoothing=smoothing, reduction="none")
     views = network.alignment.views
     if views > 1 and (recipe.view_loss or recipe.view_agreement):
-        alone = network.mtmvis.view_logits(result, task).log_softmax(-1)
+        alone = network.class_logits(network.mtmvis.view_logits(result, task)).log_softmax(-1)
         right = alone.gather(2, batch.label[:, None, None].expand(-1, views, 1)).squeeze(2)
         each = -recipe.view_loss * torch.lerp(right, alone.mean(-1), smoothing)
-        apart = (alone.exp() - result.logits.detach().softmax(-1)[:, None]).square().sum(-1)
+        apart = (alone.exp() - logits.detach().softmax(-1)[:, None]).square().sum(-1)
         each = each + recipe.view_agreement * (apart + 1e-6).sqrt()
         seen = (batch.present @ network.alignment.membership.T > 0).float()
         loss = loss + (each * seen).sum(1) / seen.sum(1)
     if network.people:
         log_variance = network.log_variance[task]
         loss = loss * (-log_variance).exp() + log_variance / 2
-    return (
-        loss.mean()
-        if junk is None
-        else loss.mean() + junk_loss(network, junk, batch.present, result.embedding)
-    )
+    if junk is None or not isinstance(network, Embedder):
+        return loss.mean()
+    return loss.mean() + junk_loss(network, junk, batch.present, result.embedding)
 
 
 def junk_loss(network: Embedder, junk: Tensor, present: Tensor, embedding: Tensor) -> Tensor:
@@ -96,13 +101,18 @@ def junk_loss(network: Embedder, junk: Tensor, present: Tensor, embedding: Tenso
     return loss
 
 
-def _batches(network: Network, examples: Examples, weights: Tensor, recipe: Recipe) -> Iterator[Examples]:
+def _batches(
+    network: Network, examples: Examples, weights: Tensor, recipe: Recipe, worn: int
+) -> Iterator[Examples]:
+    """Standardised, with noise. Habits are measured on the first `worn` examples."""
     size, count = recipe.batch, recipe.steps * recipe.batch
     views = torch.tensor(network.layout.network_views)
     standard = torch.empty_like(examples.features)
     for out, features in zip(standard.split(1024), examples.features.split(1024), strict=True):
         out[:] = network.alignment.standardise(features)
-    habits = personal_habits(standard, *examples[1:]) if recipe.habits else None
+    habits = None
+    if recipe.habits:
+        habits = personal_habits(*examples._replace(features=standard).select(slice(worn)))
     # Drawing fresh noise for each step would take a third of the time.
     noise = recipe.noise * torch.randn(min(_NOISE_ROWS, count // 32) + size, *standard.shape[1:])
     for rows in torch.multinomial(weights, count, replacement=True).split(size):
@@ -116,28 +126,46 @@ def _batches(network: Network, examples: Examples, weights: Tensor, recipe: Reci
         yield Examples(features, present, examples.label[rows], task)
 
 
+def _mixed(*parts: tuple[Examples, Tensor, float]) -> tuple[Examples, Tensor]:
+    """Join examples, each part with its own weights and its share of the whole."""
+    weights = [share * weights / weights.sum() for _, weights, share in parts]
+    return join([examples for examples, _, _ in parts]), torch.cat(weights)
+
+
 def optimise(
     network: Network,
     examples: Examples,
     weights: Tensor,
     recipe: Recipe,
     on_step: Callable[[list[Tensor]], object],
-    junk: Tensor,
+    turned: Examples | None = None,
 ) -> None:
     """Train on examples drawn in proportion to `weights`. `on_step` may add to the gradients.
 
-    The features in `junk` are trained to get a high unknown score.
+    Junk is trained to get a high unknown score. A network with a background also trains on devices that are
+    turned any way: the `turned` examples, or else some that are made from the descriptors.
     """
-    junk, batches = (
-        network.alignment.standardise(junk),
-        enumerate(_batches(network, examples, weights, recipe)),
+    worn, background = examples.size, len(network.mtmvis.output_bias)
+    litter = junk(network, examples.select(examples.label != background))
+    if network.has_background:
+        turned = turned or turned_copies(network, examples, weights, _TURNED_COPIES)
+        codes = torch.full((len(litter),), background)
+        as_examples = Examples(litter, torch.ones(litter.shape[:2]), codes, torch.full_like(codes, GENERAL))
+        examples, weights = _mixed(
+            (examples, weights, 1 - recipe.turned - _JUNK_SHARE),
+            (turned, torch.ones(turned.size), recipe.turned),
+            (as_examples, torch.ones(len(litter)), _JUNK_SHARE),
+        )
+    litter = network.alignment.standardise(litter)
+    batches = enumerate(_batches(network, examples, weights, recipe, worn))
+    losses = (
+        _loss(network, batch, recipe, None if step % _JUNK_EVERY else litter) for step, batch in batches
     )
-    losses = (_loss(network, batch, recipe, None if step % _JUNK_EVERY else junk) for step, batch in batches)
     descend(network, losses, recipe, on_step)
 
 
 def descend(
-    network: Embedder, losses: Iterable[Tensor], recipe: Recipe, on_step: Callable[[list[Tensor]], object]
+    network: Base, losses: Iterable[Tensor], recipe: Recipe, on_step: Callable[[list[Tensor]], object]
 ) -> None:
     """One step of AdamW for each loss."""
     parameters: list[Tensor] = list(network.parameters())

@@ -4,9 +4,11 @@ from collections.abc import Collection
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from edge_mtmvis.signals.dataset import Dataset
+from edge_mtmvis.signals.windows import UNLABELLED
 from edge_mtmvis.training.augment import remountings, turn
 from edge_mtmvis.training.examples import Examples, describe
 
@@ -18,23 +20,38 @@ TURN_DEGREES = 10.0
 """About how far a strap or a pocket lets a device turn round each axis."""
 
 
-def draw_pool(
-    dataset: Dataset, features: nn.Module, free_views: Collection[str], most: int = _POOL_WINDOWS
-) -> Examples:
-    """Turned copies of the windows, as many as a fixed budget allows, with rare activities favoured."""
+def pool_size(steps: int) -> int:
+    """A short training would never draw most of a larger pool."""
+    return max(64 * steps, 3000)
+
+
+def pool_rows(dataset: Dataset, features: nn.Module, most: int = _POOL_WINDOWS) -> NDArray[np.intp]:
+    """Positions of labelled windows, as many as a fixed budget allows, with rare activities favoured."""
     values = features(torch.zeros(1, *dataset.signal.shape[1:])).numel()
-    size = min(most, _POOL_WINDOWS, _POOL_VALUES // values, _COPIES * len(dataset))
-    shares = np.sqrt(np.bincount(dataset.label))
+    counts = np.bincount(dataset.label[dataset.label != UNLABELLED])
+    size = min(most, _POOL_WINDOWS, _POOL_VALUES // values, _COPIES * counts.sum())
+    shares = np.sqrt(counts)
     rows = []
     for label in shares.nonzero()[0]:
         members = np.flatnonzero(dataset.label == label)
         shuffled = members[torch.randperm(len(members)).numpy()]
         rows.append(np.resize(shuffled, int(np.ceil(size * shares[label] / shares.sum()))))
+    return np.concatenate(rows)
 
-    chosen = np.concatenate(rows)
-    flips = remountings(dataset, chosen)
+
+def as_worn(
+    dataset: Dataset, rows: NDArray[np.intp], features: nn.Module, free_views: Collection[str]
+) -> Examples:
+    """Those windows, each turned a little, and turned over where people wear the device either way up."""
+    labelled = dataset.label != UNLABELLED
+    flips = remountings(dataset.select(labelled), (labelled.cumsum() - 1)[rows])
 
     def augment(windows: Tensor, which: slice) -> Tensor:
         return turn(windows * flips[which], dataset.layout, TURN_DEGREES, free_views)
 
-    return describe(dataset.select(chosen), features, augment)
+    return describe(dataset.select(rows), features, augment)
+
+
+def turned_any_way(dataset: Dataset, rows: NDArray[np.intp], features: nn.Module) -> Examples:
+    layout = dataset.layout
+    return describe(dataset.select(rows), features, lambda windows, _: turn(windows, layout, 0, layout.views))

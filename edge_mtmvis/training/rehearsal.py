@@ -46,5 +46,6 @@ def recall(
 
 
 def recall_evenly(memory: Memory, network: Base, labels: Sequence[str], total: int) -> Examples:
-    topics = memory.topics()
+    """About `total` examples of those `labels` that the memory has."""
+    topics = [(owner, label) for owner, label in memory.topics() if label in labels]
     return recall(memory, network, labels, dict.fromkeys(topics, -(-total // max(len(topics), 1))))

@@ -6,7 +6,7 @@ from dataclasses import replace
 import torch
 from torch import Tensor
 
-from edge_mtmvis.networks.network import Network
+from edge_mtmvis.names import UNKNOWN
 from edge_mtmvis.prototypes.memory import Memory
 from edge_mtmvis.training.learner import Learner
 
@@ -33,10 +33,12 @@ def resized(
 ) -> Learner:
     """A copy that shares no weights with `learner`. Labels and people that it has are not added again."""
     kept = [code for code, label in enumerate(learner.labels) if label not in remove]
-    labels = tuple(dict.fromkeys([*(learner.labels[code] for code in kept), *add]))
+    labels = tuple(
+        dict.fromkeys([*(learner.labels[code] for code in kept), *(x for x in add if x != UNKNOWN)])
+    )
     subjects = tuple(dict.fromkeys([*learner.subjects, *people]))
     old, codes = learner.network, torch.tensor(kept)
-    network = Network(old.layout, old.descriptors, len(labels), len(subjects), old.mtmvis.shape)
+    network = type(old)(old.layout, old.descriptors, len(labels), len(subjects), old.mtmvis.shape)
     network.load_state_dict(_carry(old.state_dict(), network.state_dict(), codes))
     return replace(
         learner,
@@ -52,7 +54,7 @@ def without_task(learner: Learner, task: int) -> Learner:
     """A copy with one person fewer. The tasks after theirs each move down by one."""
     subjects = learner.subjects[: task - 1] + learner.subjects[task:]
     old = learner.network
-    network = Network(old.layout, old.descriptors, len(learner.labels), len(subjects), old.mtmvis.shape)
+    network = type(old)(old.layout, old.descriptors, len(learner.labels), len(subjects), old.mtmvis.shape)
     network.load_state_dict(_without_row(old.state_dict(), task, network.state_dict()))
     entries = {
         key._replace(owner=key.owner - 1) if key.owner > task else key: prototypes

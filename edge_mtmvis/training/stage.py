@@ -6,7 +6,8 @@ from typing import Any
 
 from edge_mtmvis.bundle.manifest import forgotten_mark
 from edge_mtmvis.errors import InputError
-from edge_mtmvis.names import folded
+from edge_mtmvis.names import UNKNOWN, folded
+from edge_mtmvis.registry import DEFAULT_NETWORK
 from edge_mtmvis.training.contract import Trainer
 from edge_mtmvis.training.learner import Learner
 from edge_mtmvis.training.lesson import Stage
@@ -14,6 +15,14 @@ from edge_mtmvis.training.optimise import reproducibly
 
 _SEED_STEP = 7919
 """Each stage gets another seed. Any prime far above the seeds that users pass would do."""
+
+
+def _check_background(learner: Learner[Any], stage: Stage) -> None:
+    if UNKNOWN in stage.labels and UNKNOWN not in learner.classes:
+        raise InputError(
+            f"`{UNKNOWN}` is no activity's name: it means none of them, which this model cannot learn. "
+            f"Use another label, or train the model again as `{DEFAULT_NETWORK}`."
+        )
 
 
 def personal_copy(shared: Learner[Any], subject: str) -> Learner[Any]:
@@ -25,6 +34,7 @@ def learn_shared(
     shared: Learner[Any], stage: Stage, seed: int = 0, trainer: Trainer | None = None
 ) -> Learner[Any]:
     """The paper's setting: the stage moves its people's tasks and the layers that all tasks share."""
+    _check_background(shared, stage)
     with reproducibly(seed + _SEED_STEP * shared.stages):
         return (trainer or shared.trainer).learn_shared(shared, stage)
 
@@ -33,6 +43,7 @@ def learn_personal(
     own: Learner[Any], shared: Learner[Any], stage: Stage, seed: int = 0, trainer: Trainer | None = None
 ) -> Learner[Any]:
     """One person's stage, in their own learner. The shared memory stands for what they have not taught."""
+    _check_background(own, stage)
     with reproducibly(seed + _SEED_STEP * own.stages):
         return (trainer or own.trainer).learn_personal(own, shared, stage)
 

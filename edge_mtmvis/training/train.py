@@ -3,22 +3,27 @@
 import os
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import get_args
 
 import numpy as np
 
-from edge_mtmvis.choices import DEFAULT_WINDOW_S, ViewBy
+from edge_mtmvis.choices import DEFAULT_WINDOW_S, Unlabelled, ViewBy
 from edge_mtmvis.errors import InputError
 from edge_mtmvis.names import plain_name
 from edge_mtmvis.progress import Progress, silent
-from edge_mtmvis.recordings.loading import load_dataset
+from edge_mtmvis.recordings.cutting import no_label
+from edge_mtmvis.recordings.loading import dataset_of, read_all
+from edge_mtmvis.recordings.recording import Recording
 from edge_mtmvis.recordings.sources import Data
 from edge_mtmvis.registry import DEFAULT_NETWORK, find_kind
 from edge_mtmvis.signals.dataset import Dataset
 from edge_mtmvis.signals.layout import UNNAMED_VIEW, Layout
 from edge_mtmvis.signals.track import Repairs
 from edge_mtmvis.signals.units import Units
+from edge_mtmvis.training.estimate import estimate_by_refitting
+from edge_mtmvis.training.findings import Estimate, Findings, UnlabelledTime
 from edge_mtmvis.training.fit import fit
 from edge_mtmvis.training.learner import Learner
 from edge_mtmvis.training.model import Destination
@@ -35,22 +40,27 @@ class Settings:
     free_orientation: Collection[str] = ()
     steps: int | None = None
     units: Units | None = None
+    hop_s: float | None = None
+    unlabelled: Unlabelled | None = None
+    magnetometer: bool = False
 
     def __post_init__(self) -> None:
         find_kind(self.network)
         if self.view_by not in get_args(ViewBy):
             raise InputError(f"Got {self.view_by!r}; expected one of {', '.join(get_args(ViewBy))}.")
+        if self.unlabelled not in (None, *get_args(Unlabelled)):
+            raise InputError(f"--unlabelled is {' or '.join(get_args(Unlabelled))}; got {self.unlabelled!r}.")
         if self.seed < 0 or (self.steps is not None and not 1 <= self.steps <= 1_000_000):
             raise InputError("--seed cannot be negative, and --steps must be from 1 to 1,000,000.")
 
-    def load(self, data: Data, progress: Progress, whole: bool = False) -> Dataset:
-        """The labelled windows; or all, if `whole` is set or the network learns from runs of them."""
-        needs_activities = find_kind(self.network).trainer.needs_activities
-        dataset = load_dataset(
-            data, self.window_s, self.view_by, self.units, progress, whole or not needs_activities
-        )
-        if needs_activities and not dataset.labels:
-            raise InputError("No label lasts a whole window. Name each row's activity in a `label` column.")
+    def load(self, data: Data, progress: Progress) -> Dataset:
+        return self.cut(read_all(data, self.units, progress))
+
+    def cut(self, recordings: list[Recording]) -> Dataset:
+        """Every window, labelled or not. This empties the list."""
+        dataset = dataset_of(recordings, self.window_s, self.view_by, True, self.hop_s, self.magnetometer)
+        if find_kind(self.network).trainer.needs_activities and not dataset.labels:
+            raise no_label("The data", dataset.layout.window_s)
         self.free_views(dataset.layout)
         return dataset
 
@@ -67,12 +77,20 @@ class Settings:
         return [view for view in layout.views if names & {view, "all"}]
 
     def fit(self, dataset: Dataset, progress: Progress = silent) -> Learner:
-        return fit(dataset, self.network, self.seed, self.free_views(dataset.layout), self.steps, progress)
+        return fit(
+            dataset,
+            self.network,
+            self.seed,
+            self.free_views(dataset.layout),
+            self.steps,
+            progress,
+            self.unlabelled,
+        )
 
 
 @dataclass(frozen=True)
 class TrainReport:
-    """`labels` and `routines` count the windows of each."""
+    """`labels` and `routines` count the windows of each. `left_out` names sensors that were not used."""
 
     model: str
     network: str
@@ -83,6 +101,10 @@ class TrainReport:
     labels: dict[str, int]
     repairs: Repairs
     routines: dict[str, int]
+    hop_s: float
+    left_out: list[str]
+    unlabelled: UnlabelledTime | None
+    estimate: Estimate | None
 
 
 def train(
@@ -96,14 +118,19 @@ def train(
     """Train a model on DATA and save it in the folder `out`. `options` are the fields of `Settings`."""
     settings = Settings(**options)  # type: ignore[arg-type]
     destination = Destination(Path(out), force)
-    dataset = settings.load(data, progress)
+    recordings = read_all(data, settings.units, progress)
+    sensors = {sensor for r in recordings for view, sensor in r.tracks if (view, sensor) not in r.spare}
+    dataset = settings.cut(recordings)
     layout = dataset.layout
     learner = settings.fit(dataset, progress)
+    findings = learner.findings or Findings(
+        estimate_by_refitting(dataset, partial(settings.fit, progress=progress), settings.seed)
+    )
     destination.save(learner, settings.free_views(layout))
     return TrainReport(
         os.fspath(out),
         settings.network,
-        list(dataset.subjects),
+        list(learner.subjects or dataset.subjects),
         [str(stream) for stream in layout.streams],
         layout.rate_hz,
         layout.window_s,
@@ -112,4 +139,8 @@ def train(
         dict(zip(dataset.routines, np.bincount(dataset.routine + 1)[1:].tolist(), strict=False))
         if learner.routines
         else {},
+        layout.hop_us / 1e6,
+        sorted(sensors - {stream.sensor for stream in layout.streams}),
+        findings.unlabelled,
+        findings.estimate,
     )

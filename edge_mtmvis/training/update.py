@@ -107,7 +107,7 @@ def update(
                 advance()
         reports = []
         for name, stage in stages.items():
-            new = [label for label in stage.labels if label not in before[name].labels]
+            new = stage.new_activities(before[name])
             if (
                 not opened.shared.trainer.holds_back
             ):  # It has taken in every window, so none is left to test on.

@@ -18,9 +18,11 @@ from edge_mtmvis.registry import DEFAULT_NETWORK
 from edge_mtmvis.signals.dataset import Dataset
 from edge_mtmvis.signals.windows import UNLABELLED
 from edge_mtmvis.training.augment import drop_streams, turn
-from edge_mtmvis.training.calibrate import AFTER_TRAINING, calibrate, junk
+from edge_mtmvis.training.background import called_unknown
 from edge_mtmvis.training.contract import Blueprint, FitRequest, Trainer
+from edge_mtmvis.training.distances import AFTER_TRAINING, place_prototypes
 from edge_mtmvis.training.examples import Examples, describe, rescale
+from edge_mtmvis.training.junk import junk
 from edge_mtmvis.training.learner import Learner
 from edge_mtmvis.training.optimise import Recipe, descend, junk_loss
 from edge_mtmvis.training.pool import TURN_DEGREES
@@ -141,6 +143,7 @@ class AromaTrainer(Trainer):
                 f"`{request.kind}` learns routines, and no routine lasts a whole window of the data. "
                 f"Name each row's in a `routine` column, or use --network {DEFAULT_NETWORK}."
             )
+        dataset = replace(dataset, label=np.where(called_unknown(dataset), UNLABELLED, dataset.label))
         labelled = dataset.compacted()
         labels = labelled.labels or (UNKNOWN,)
         label = np.full(len(dataset), UNLABELLED)
@@ -162,7 +165,7 @@ class AromaTrainer(Trainer):
             descend(network, losses, recipe, lambda _: advance())
         _round_as_int8(network)
         if len(labelled):
-            calibrate(network, _sample(network, labelled), AFTER_TRAINING)
+            place_prototypes(network, _sample(network, labelled), AFTER_TRAINING)
         memory = Memory(dataset.layout.network_views)
         return Learner(request.kind, network, labels, (), {}, memory, len(labels), routines=dataset.routines)
 

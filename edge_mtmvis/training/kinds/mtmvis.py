@@ -8,11 +8,12 @@ import torch
 from edge_mtmvis.networks.base import GENERAL
 from edge_mtmvis.networks.descriptors import descriptors_of
 from edge_mtmvis.networks.mtmvis import Shape
-from edge_mtmvis.networks.network import Network
+from edge_mtmvis.networks.network import DistanceNetwork, Network
 from edge_mtmvis.prototypes.memory import Memory
 from edge_mtmvis.signals.dataset import Dataset
-from edge_mtmvis.training.calibrate import AFTER_TRAINING, calibrate, junk
+from edge_mtmvis.training.background import activities_only
 from edge_mtmvis.training.contract import OWN, Blueprint, FitRequest, Trainer
+from edge_mtmvis.training.distances import AFTER_TRAINING, place_prototypes
 from edge_mtmvis.training.examples import rescale
 from edge_mtmvis.training.fine_tuning import NEW_ACTIVITY, PERSONAL, SHARED, WITHOUT_MEMORY, Method, fine_tune
 from edge_mtmvis.training.fisher import measure_fisher
@@ -20,16 +21,27 @@ from edge_mtmvis.training.folding import fold_memories
 from edge_mtmvis.training.learner import Learner
 from edge_mtmvis.training.lesson import Stage
 from edge_mtmvis.training.optimise import Recipe, optimise
-from edge_mtmvis.training.pool import draw_pool
-from edge_mtmvis.training.rehearsal import remember
+from edge_mtmvis.training.pool import as_worn, pool_rows, pool_size
 from edge_mtmvis.training.resize import resized, without_task
-
-_POOL_A_STEP, _SMALLEST_POOL = 64, 3000
-"""A short training would never draw most of a larger pool."""
+from edge_mtmvis.training.two_passes import TwoPasses, first_pass_steps
 
 
 def default_steps(windows: int) -> int:
     return min(max(windows // 4, 300), 2000)
+
+
+def _one_pass(dataset: Dataset, request: FitRequest, network: DistanceNetwork, recipe: Recipe) -> Learner:
+    """The paper's fit, on raw samples. It has no background, and leaves no memory."""
+    with request.progress("Training", recipe.steps) as advance:
+        rows = pool_rows(dataset, network.features, pool_size(recipe.steps))
+        pool = as_worn(dataset, rows, network.features, request.free_views)
+        rescale(network, pool)
+        if len(dataset.labels) > 1:
+            optimise(network, pool, torch.ones(pool.size), recipe, lambda _: advance())
+        place_prototypes(network, pool, AFTER_TRAINING)
+        fisher = measure_fisher(network, pool.as_general())
+    labels, memory = dataset.labels, Memory(dataset.layout.network_views)
+    return Learner(request.kind, network, labels, dataset.subjects, fisher, memory, len(labels))
 
 
 @dataclass(frozen=True)
@@ -44,30 +56,22 @@ class MtmvisTrainer(Trainer):
     shared: Method
 
     def fit(self, dataset: Dataset, request: FitRequest) -> Learner:
-        dataset = dataset.compacted()
-        layout, labels = dataset.layout, dataset.labels
-        recipe = replace(self.recipe, steps=request.steps or default_steps(len(dataset)))
-        descriptors = descriptors_of(self.definition, layout) if self.definition else None
-        with request.progress("Training", recipe.steps) as advance:
-            network = Network(layout, descriptors, len(labels), len(dataset.subjects), self.shape)
-            pool_size = max(_POOL_A_STEP * recipe.steps, _SMALLEST_POOL)
-            pool = draw_pool(dataset, network.features, request.free_views, pool_size)
-            rescale(network, pool)
-            if len(labels) > 1:
-                optimise(
-                    network, pool, torch.ones(pool.size), recipe, lambda _: advance(), junk(network, pool)
-                )
-            calibrate(network, pool, AFTER_TRAINING)
-            general = pool.as_general()
-            memory = remember(Memory(layout.network_views), network, labels, general)
-            fisher = measure_fisher(network, general)
-        return Learner(request.kind, network, labels, dataset.subjects, fisher, memory, len(labels))
+        taught = activities_only(dataset)
+        recipe = replace(self.recipe, steps=request.steps or default_steps(len(taught)))
+        sizes = len(taught.labels), len(taught.subjects), self.shape
+        if self.definition is None:
+            return _one_pass(taught, request, DistanceNetwork(taught.layout, None, *sizes), recipe)
+        network = Network(taught.layout, descriptors_of(self.definition, taught.layout), *sizes)
+        with request.progress("Training", first_pass_steps(recipe.steps) + recipe.steps) as advance:
+            return TwoPasses(dataset, request, network, recipe).fit(advance)
 
     def blank(self, blueprint: Blueprint) -> Network:
         layout, saved = blueprint.layout, blueprint.descriptors
         descriptors = descriptors_of(saved.definition, layout) if saved else None
-        shape = Shape(**blueprint.build["shape"])
-        return Network(layout, descriptors, blueprint.activities, blueprint.people, shape)
+        make = Network if blueprint.build.get("background") else DistanceNetwork
+        return make(
+            layout, descriptors, blueprint.activities, blueprint.people, Shape(**blueprint.build["shape"])
+        )
 
     def personal_copy(self, shared: Learner, subject: str) -> Learner:
         """It starts as their task in the shared learner, and remembers only what they taught."""
@@ -85,7 +89,7 @@ class MtmvisTrainer(Trainer):
     def learn_personal(self, own: Learner, shared: Learner, stage: Stage) -> Learner:
         grown = resized(own, add=stage.labels)
         fresh = stage.coded_for(grown)._replace(task=torch.full((stage.examples.size,), OWN))
-        method = self.personal if grown.labels == own.labels else self.new_activity
+        method = self.personal if set(stage.labels) <= set(own.labels) else self.new_activity
         return fine_tune(grown, shared.memory, fresh, stage.held_back, method)
 
     def learn_shared(self, shared: Learner, stage: Stage) -> Learner:

@@ -13,12 +13,13 @@ from edge_mtmvis.networks.descriptors.first import FirstDescriptors
 from edge_mtmvis.networks.pnn import Pnn
 from edge_mtmvis.prototypes.memory import Key, Memory
 from edge_mtmvis.signals.dataset import Dataset
-from edge_mtmvis.training.calibrate import junk
+from edge_mtmvis.training.background import activities_only
 from edge_mtmvis.training.contract import OWN, Blueprint, FitRequest, Trainer
 from edge_mtmvis.training.examples import Examples, statistics
+from edge_mtmvis.training.junk import junk
 from edge_mtmvis.training.learner import Learner
 from edge_mtmvis.training.lesson import Stage
-from edge_mtmvis.training.pool import draw_pool
+from edge_mtmvis.training.pool import as_worn, pool_rows
 from edge_mtmvis.training.rehearsal import remember
 
 _LEAST_SPREAD = 0.15
@@ -102,10 +103,10 @@ class PnnTrainer(Trainer):
     holds_back = False
 
     def fit(self, dataset: Dataset, request: FitRequest) -> Learner[Pnn]:
-        dataset = dataset.compacted()
+        dataset = activities_only(dataset)
         descriptors = FirstDescriptors(dataset.layout)
         with request.progress("Clustering", None):
-            pool = draw_pool(dataset, descriptors, request.free_views)
+            pool = as_worn(dataset, pool_rows(dataset, descriptors), descriptors, request.free_views)
             return _first_patterns(request.kind, descriptors, dataset.labels, pool)
 
     def blank(self, blueprint: Blueprint) -> Pnn:

@@ -1,0 +1,64 @@
+"""What turns a network's outputs into labels that can be trusted: the unknown threshold and the confidence.
+
+Both are measured on windows that the fit did not see. A threshold from the training people is far too tight
+for anybody else.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from edge_mtmvis.bundle.manifest import FilterSettings
+from edge_mtmvis.choices import DEFAULT_UNKNOWN_RATE
+from edge_mtmvis.signals.layout import Layout
+
+NEVER = 1e9
+"""A threshold that no score reaches."""
+LEAST_WITH_BACKGROUND = 0.0
+"""Below this, a window would be unknown although the network finds an activity likelier."""
+LEAST_WITH_JUNK_ALONE = 1.5
+"""With no real background to learn from, a tight threshold finds few untaught activities, and rejects much
+from devices that are worn another way. This is about halfway to the score that junk is trained to."""
+USUAL_CONFIDENCE = (0.5, 0.0)
+"""The slope and the offset where nothing could be measured."""
+
+# These two did best on wisdm, classyglass and ucihar, with each person's bouts cut up and shuffled.
+_SWITCH_CHANCE, _IN_SECONDS = 0.04, 1.25
+_SHARPNESS = 1.5
+
+
+def filter_for(layout: Layout, confidence: tuple[float, float]) -> FilterSettings:
+    """The filter for an unknown score that is a difference of logits, so needs no scaling."""
+    hop_s = layout.hop_us / 1e6
+    return FilterSettings(
+        switch_chance=round(1 - (1 - _SWITCH_CHANCE) ** (hop_s / _IN_SECONDS), 6),
+        sharpness=_SHARPNESS,
+        unknown_sharpness=1,
+        confidence_slope=confidence[0],
+        confidence_offset=confidence[1],
+    )
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """At `thresholds[i]`, `label` was unknown for the share `rates[i]` of taught windows. Rates rise.
+
+    `anchor` is a high unknown score of examples recalled from the memory. After a stage no unseen windows are
+    at hand, so the thresholds move as far as that has.
+    """
+
+    thresholds: tuple[float, ...]
+    rates: tuple[float, ...]
+    least: float
+    confidence: tuple[float, float]
+    anchor: float = 0.0
+
+    def threshold(self, rate: float) -> float:
+        """One that rejects at most that share. Only a rate above the default may take it below `least`."""
+        measured = float(np.interp(rate, self.rates, self.thresholds))
+        return measured if rate > DEFAULT_UNKNOWN_RATE else max(measured, self.least)
+
+    def moved_to(self, anchor: float) -> Self:
+        thresholds = tuple(threshold + anchor - self.anchor for threshold in self.thresholds)
+        return replace(self, thresholds=thresholds, anchor=anchor)
