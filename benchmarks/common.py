@@ -51,7 +51,8 @@ def fold_models(options, name, dataset, seed, without=(), **settings):
     """Each fold's model, trained without the activities in `without`, and the fold's test windows."""
     for fold, (training, test) in enumerate(folds(dataset)):
         training = training.select(~np.isin(training.label, without))
-        yield trained(options, f"{name}-fold{fold}", training, seed, **settings), test
+        learner = trained(options, f"{name}-fold{fold}", training, seed, **settings)
+        yield learner, test.with_streams(learner.network.layout.streams)
 
 
 def write_table(dataset, path):

@@ -29,7 +29,7 @@ def trains(
     steps: o.Steps = None,
     hop_s: o.Hop = None,
     unlabelled: o.Unlabelled = None,
-    magnetometer: o.Magnetometer = False,
+    magnetometer: o.Magnetometer = None,
 ) -> dict[str, Any]:
     """The command gets `settings`: the options that `train` and `evaluate` share."""
     views = [view for given in free_orientation or () for view in given.split(",")]

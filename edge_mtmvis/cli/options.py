@@ -30,7 +30,8 @@ Unlabelled = Annotated[
     Option(help="Whether unlabelled time is none of the activities. By default the data decides."),
 ]
 Magnetometer = Annotated[
-    bool, Option("--magnetometer", help="Use it too. It learns places as well as motion.")
+    bool | None,
+    Option("--magnetometer/--no-magnetometer", help="By default, only if it does better on new people."),
 ]
 ViewBy = Annotated[choices.ViewBy, Option(help="What the network treats as one view.")]
 FreeOrientation = Annotated[

@@ -30,10 +30,9 @@ def trained(report: TrainReport) -> None:
     say(f"Trained on {people}, in windows of {report.window_s:g} s at {report.rate_hz:g} Hz.")
     say(f"Streams: {', '.join(report.streams)}")
     if report.left_out:
-        say(
-            f"Not used: {', '.join(report.left_out)}."
-            + (" It needs --magnetometer." if report.left_out == ["mag"] else "")
-        )
+        say(f"Not used: {', '.join(report.left_out)}.")
+    if "mag" in report.left_out:
+        say("  A magnetometer learns places, so it must do better on new people. --magnetometer keeps it.")
     table(["activity", "windows"], report.labels.items())
     if report.routines:
         table(["routine", "windows"], report.routines.items())

@@ -43,12 +43,6 @@ def _rates(recordings: Sequence[Recording]) -> dict[StreamKey, float]:
     return {key: float(np.median(found)) for key, found in rates.items()}
 
 
-def _without_magnetometers(rates: dict[StreamKey, float]) -> dict[StreamKey, float]:
-    """A network learns places from a magnetometer: steel, wiring, and which way the room faces."""
-    others = {key: rate for key, rate in rates.items() if key[1] != "mag"}
-    return others or rates
-
-
 def _hop_samples(hop_s: float | None, rate_hz: float, window_samples: int) -> int:
     if hop_s is None:
         return window_samples // 2
@@ -60,16 +54,12 @@ def _hop_samples(hop_s: float | None, rate_hz: float, window_samples: int) -> in
 
 
 def choose_layout(
-    recordings: Sequence[Recording],
-    window_s: float,
-    view_by: ViewBy,
-    hop_s: float | None = None,
-    magnetometer: bool = False,
+    recordings: Sequence[Recording], window_s: float, view_by: ViewBy, hop_s: float | None = None
 ) -> Layout:
     """Take the data's streams, at the fastest one's rate up to 50 Hz. Windows overlap by half unless told."""
     if not 0 < window_s < math.inf:
         raise InputError(f"--window must be a positive number of seconds, not {window_s}.")
-    found = _rates(recordings) if magnetometer else _without_magnetometers(_rates(recordings))
+    found = _rates(recordings)
     if not found:
         raise InputError(too_short(recordings[0].source, window_s))
     if (fastest := max(found.values())) * window_s < _FEWEST_READINGS:

@@ -1,6 +1,5 @@
 """DATA to recordings in memory, or straight to a dataset."""
 
-from dataclasses import replace
 from itertools import compress
 
 import numpy as np
@@ -54,18 +53,11 @@ def dataset_of(
     view_by: ViewBy,
     keep_unlabelled: bool = False,
     hop_s: float | None = None,
-    magnetometer: bool = False,
 ) -> Dataset:
     """`load_dataset`, for recordings that have been read. This empties the list."""
-    layout = choose_layout(recordings, window_s, view_by, hop_s, magnetometer)
+    layout = choose_layout(recordings, window_s, view_by, hop_s)
     dataset = cut_recordings(recordings, layout, (), keep_unlabelled)
     # A stream that no labelled window has would feed the model through weights that never learned.
     labelled = (dataset.label != UNLABELLED) | (dataset.routine != UNLABELLED)
     seen = dataset.present[labelled].any(axis=0)
-    if seen.all() or not labelled.any():
-        return dataset
-    layout = replace(dataset.layout, streams=tuple(compress(dataset.layout.streams, np.ravel(seen))))
-    narrowed = replace(
-        dataset, layout=layout, signal=dataset.signal[:, seen], present=dataset.present[:, seen]
-    )
-    return narrowed.select(np.flatnonzero(narrowed.present.any(axis=1)))
+    return dataset.with_streams(list(compress(layout.streams, np.ravel(seen)))) if labelled.any() else dataset

@@ -1,13 +1,13 @@
 """Windows in memory, with each one's label, person and place in its recording."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from edge_mtmvis.signals.layout import Layout
+from edge_mtmvis.signals.layout import Layout, StreamSpec
 from edge_mtmvis.signals.track import Repairs
 from edge_mtmvis.signals.windows import UNLABELLED
 
@@ -74,6 +74,21 @@ class Dataset:
     def select(self, which: slice | NDArray[np.bool_] | NDArray[np.int64]) -> "Dataset":
         names = ("row", "present", "label", "subject", "recording", "index", "routine", "session")
         return replace(self, **{name: getattr(self, name)[which] for name in names})
+
+    def with_streams(self, streams: Sequence[StreamSpec]) -> "Dataset":
+        """Only those of its streams, and the windows that have any of them. This copies the signal."""
+        if tuple(streams) == self.layout.streams:
+            return self
+        names = list(map(str, self.layout.streams))
+        places = [names.index(str(stream)) for stream in streams]
+        heard = self.select(np.flatnonzero(self.present[:, places].any(axis=1)))
+        return replace(
+            heard,
+            layout=replace(self.layout, streams=tuple(streams)),
+            signal=self.signal[heard.row[:, None], places],
+            row=np.arange(len(heard)),
+            present=heard.present[:, places],
+        )
 
     def compacted(self) -> "Dataset":
         """The labelled windows, with only the labels and subjects that they have."""

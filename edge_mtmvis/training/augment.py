@@ -10,12 +10,11 @@ from torch import Tensor
 from torch.nn import functional
 
 from edge_mtmvis.networks.base import Base
+from edge_mtmvis.networks.descriptors.base import NOT_VECTORS
 from edge_mtmvis.signals.dataset import Dataset
 from edge_mtmvis.signals.layout import Layout
 from edge_mtmvis.training.examples import Examples
 
-_NOT_VECTORS = ("orientation", "rotation", "rotation_vector", "euler", "light", "pressure")
-"""Sensors whose three values do not turn with the device as a vector does."""
 _HALF_TURNS = torch.tensor([[1.0, 1, 1], [1, -1, -1], [-1, 1, -1], [-1, -1, 1]])
 _CLEARLY_BETTER = 0.5
 _REMOUNTED = 0.8
@@ -40,7 +39,7 @@ def random_turns(count: int, layout: Layout, degrees: float, free: Collection[st
     worn = [index for index, view in enumerate(layout.views) if view not in free]
     quaternions[:, worn, 0] = 2 / math.radians(max(degrees, 1e-6))
     matrices = rotations(quaternions)[:, [layout.views.index(s.view) for s in layout.streams]]
-    matrices[:, [i for i, s in enumerate(layout.streams) if s.sensor in _NOT_VECTORS]] = torch.eye(3)
+    matrices[:, [i for i, s in enumerate(layout.streams) if s.sensor in NOT_VECTORS]] = torch.eye(3)
     return matrices
 
 
@@ -78,7 +77,7 @@ def remountings(dataset: Dataset, rows: NDArray[np.int64]) -> Tensor:
     signs = torch.ones_like(best)
     accelerometers = {s.view: index for index, s in enumerate(streams) if s.sensor == "acc"}
     for index, stream in enumerate(streams):
-        if stream.view in accelerometers and stream.sensor not in _NOT_VECTORS:
+        if stream.view in accelerometers and stream.sensor not in NOT_VECTORS:
             signs[:, index] = best[:, accelerometers[stream.view]]
     return signs[..., None]
 

@@ -22,13 +22,14 @@ OWN = 1
 
 @dataclass(frozen=True)
 class FitRequest:
-    """`kind` is the name that the trainer was found by. It chooses `steps` and `unlabelled` if not told."""
+    """`kind` is the name that the trainer was found by. It chooses whatever is None."""
 
     kind: str
     free_views: Collection[str] = ()
     steps: int | None = None
     progress: Progress = silent
     unlabelled: Unlabelled | None = None
+    magnetometer: bool | None = None
 
 
 @dataclass(frozen=True)

@@ -20,5 +20,5 @@ def estimate_by_refitting(
     if split is None:
         return None
     learner = fit(dataset.select(split.fitted))
-    unseen = Unseen(learner, dataset.select(split.tested))
+    unseen = Unseen(learner, dataset.select(split.tested).with_streams(learner.network.layout.streams))
     return unseen.estimate(learner.unknown_threshold(), split.by) if unseen.taught.any() else None

@@ -24,7 +24,8 @@ _JUNK_BATCH = 24
 _JUNK_WEIGHT = 0.15
 _JUNK_SHARE = 0.025
 """Of a batch, where junk is background. It is easy to learn."""
-_TURNED_COPIES = 600
+_TURNED_COPIES = 0.25
+"""For each example."""
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ class Recipe:
     view_loss: float = 0.3
     view_agreement: float = 0.05
     own_task: float = 0.35
-    turned: float = 0.08
+    turned: float = 0.12
 
 
 @contextmanager
@@ -138,17 +139,16 @@ def optimise(
     weights: Tensor,
     recipe: Recipe,
     on_step: Callable[[list[Tensor]], object],
-    turned: Examples | None = None,
 ) -> None:
     """Train on examples drawn in proportion to `weights`. `on_step` may add to the gradients.
 
     Junk is trained to get a high unknown score. A network with a background also trains on devices that are
-    turned any way: the `turned` examples, or else some that are made from the descriptors.
+    turned any way.
     """
     worn, background = examples.size, len(network.mtmvis.output_bias)
     litter = junk(network, examples.select(examples.label != background))
     if network.has_background:
-        turned = turned or turned_copies(network, examples, weights, _TURNED_COPIES)
+        turned = turned_copies(network, examples, weights, max(round(_TURNED_COPIES * examples.size), 64))
         codes = torch.full((len(litter),), background)
         as_examples = Examples(litter, torch.ones(litter.shape[:2]), codes, torch.full_like(codes, GENERAL))
         examples, weights = _mixed(

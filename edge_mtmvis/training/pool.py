@@ -1,6 +1,7 @@
 """The pool: the examples that a first fit draws its batches from."""
 
 from collections.abc import Collection
+from dataclasses import replace
 
 import numpy as np
 import torch
@@ -52,6 +53,13 @@ def as_worn(
     return describe(dataset.select(rows), features, augment)
 
 
-def turned_any_way(dataset: Dataset, rows: NDArray[np.intp], features: nn.Module) -> Examples:
-    layout = dataset.layout
-    return describe(dataset.select(rows), features, lambda windows, _: turn(windows, layout, 0, layout.views))
+def without_acc(dataset: Dataset, rows: NDArray[np.intp], features: nn.Module) -> Examples:
+    """Those windows, with some accelerometers absent. Other streams' descriptors depend on the direction of
+    gravity, so hiding `acc` after they are computed would not teach what a device then gets."""
+    some, layout = dataset.select(rows), dataset.layout
+    is_acc = np.array([stream.sensor == "acc" for stream in layout.streams])
+    lost = is_acc & (torch.rand(len(rows), len(is_acc)) < torch.rand(len(rows), 1) + 0.3).numpy()
+    rest = some.present & ~lost
+    return describe(
+        replace(some, present=np.where(rest.any(axis=1, keepdims=True), rest, some.present)), features
+    )

@@ -42,7 +42,7 @@ class Settings:
     units: Units | None = None
     hop_s: float | None = None
     unlabelled: Unlabelled | None = None
-    magnetometer: bool = False
+    magnetometer: bool | None = None
 
     def __post_init__(self) -> None:
         find_kind(self.network)
@@ -58,7 +58,7 @@ class Settings:
 
     def cut(self, recordings: list[Recording]) -> Dataset:
         """Every window, labelled or not. This empties the list."""
-        dataset = dataset_of(recordings, self.window_s, self.view_by, True, self.hop_s, self.magnetometer)
+        dataset = dataset_of(recordings, self.window_s, self.view_by, True, self.hop_s)
         if find_kind(self.network).trainer.needs_activities and not dataset.labels:
             raise no_label("The data", dataset.layout.window_s)
         self.free_views(dataset.layout)
@@ -85,6 +85,7 @@ class Settings:
             self.steps,
             progress,
             self.unlabelled,
+            self.magnetometer,
         )
 
 
@@ -121,8 +122,8 @@ def train(
     recordings = read_all(data, settings.units, progress)
     sensors = {sensor for r in recordings for view, sensor in r.tracks if (view, sensor) not in r.spare}
     dataset = settings.cut(recordings)
-    layout = dataset.layout
     learner = settings.fit(dataset, progress)
+    layout = learner.network.layout
     findings = learner.findings or Findings(
         estimate_by_refitting(dataset, partial(settings.fit, progress=progress), settings.seed)
     )

@@ -25,12 +25,13 @@ from edge_mtmvis.training.calibration import (
     Calibration,
 )
 from edge_mtmvis.training.contract import FitRequest
-from edge_mtmvis.training.examples import Examples, rescale
+from edge_mtmvis.training.examples import Examples, join, rescale
 from edge_mtmvis.training.findings import Estimate, Findings, UnlabelledTime
 from edge_mtmvis.training.fisher import measure_fisher
 from edge_mtmvis.training.learner import Learner
+from edge_mtmvis.training.magnetometer import hidden, partly_hidden
 from edge_mtmvis.training.optimise import Recipe, optimise
-from edge_mtmvis.training.pool import as_worn, pool_rows, pool_size, turned_any_way
+from edge_mtmvis.training.pool import as_worn, pool_rows, pool_size, without_acc
 from edge_mtmvis.training.rehearsal import remember
 from edge_mtmvis.training.set_aside import set_aside
 from edge_mtmvis.training.thresholds import anchor_of
@@ -39,8 +40,8 @@ from edge_mtmvis.training.unseen import Unseen
 _FIRST_PASS_SHARE = 0.3
 """Of the steps."""
 _FEWEST_FIRST_STEPS = 150
-_TURNED_POOL = 0.2
-"""Of the pool's size."""
+_WITHOUT_ACC = 0.02
+"""Of the pool."""
 _FEWEST_UNLABELLED = 20
 """Fewer windows are a pause or two, and could not show whether they differ from the activities."""
 _TOLD_APART = 60
@@ -53,6 +54,8 @@ def first_pass_steps(steps: int) -> int:
 
 
 class TwoPasses:
+    """Call `first_pass`, and then `second_pass`. Both train `network` in place."""
+
     def __init__(self, dataset: Dataset, request: FitRequest, network: Network, recipe: Recipe) -> None:
         self._request, self._network, self._recipe = request, network, recipe
         self._unlabelled = far_from_labels(dataset, bare_recordings=request.unlabelled == "background")
@@ -74,24 +77,22 @@ class TwoPasses:
 
         self._rows = pool_rows(self._dataset, network.features, pool_size(recipe.steps))
         self._pool = as_worn(self._dataset, self._rows, network.features, request.free_views)
-        some = torch.randperm(len(self._rows))[: max(round(_TURNED_POOL * len(self._rows)), 1)]
-        self._turned_rows = self._rows[some.numpy()]
-        self._turned = turned_any_way(self._dataset, self._turned_rows, network.features)
+        some = torch.randperm(len(self._rows))[: round(_WITHOUT_ACC * len(self._rows)) + 1]
+        self._accless_rows = self._rows[some.numpy()]
+        self._accless = without_acc(self._dataset, self._accless_rows, network.features)
+        rescale(network, self._pool)
+        self._split = set_aside(self._dataset)
+        self._calibration = _UNMEASURED
+        self._estimate: Estimate | None = None
 
-    def _train(self, windows: NDArray[np.bool_], steps: int, advance: Advance) -> Examples:
-        """Train on what the pool has of those windows, and return that."""
-        pool = self._pool.select(torch.from_numpy(windows[self._rows]))
-        turned = self._turned.select(torch.from_numpy(windows[self._turned_rows]))
+    def _examples(self, windows: NDArray[np.bool_]) -> Examples:
+        """What the pools have of those windows."""
+        worn, accless = torch.from_numpy(windows[self._rows]), torch.from_numpy(windows[self._accless_rows])
+        return join([self._pool.select(worn), self._accless.select(accless)])
+
+    def _train(self, examples: Examples, steps: int, advance: Advance) -> None:
         recipe = replace(self._recipe, steps=steps)
-        optimise(
-            self._network,
-            pool,
-            torch.ones(pool.size),
-            recipe,
-            lambda _: advance(),
-            turned if turned.size else None,
-        )
-        return pool
+        optimise(self._network, examples, torch.ones(examples.size), recipe, lambda _: advance())
 
     def _judge_unlabelled(self, told_apart: float | None) -> None:
         if self._use == "background":
@@ -110,31 +111,42 @@ class TwoPasses:
     def _least(self) -> float:
         return LEAST_WITH_BACKGROUND if self._has_background() else LEAST_WITH_JUNK_ALONE
 
-    def _first_pass(self, advance: Advance) -> tuple[Calibration, Estimate | None]:
-        split = set_aside(self._dataset)
+    def first_pass(self, advance: Advance) -> None:
+        split = self._split
         if split is None:
             self._judge_unlabelled(None)
-            return replace(_UNMEASURED, least=self._least()), None
-        self._train(split.fitted & self._taught(), first_pass_steps(self._recipe.steps), advance)
-        unseen = Unseen(self._learner, self._dataset.select(split.tested))
-        calibration = Calibration(*unseen.rejection_curve(), LEAST_WITH_BACKGROUND, USUAL_CONFIDENCE)
-        self._judge_unlabelled(unseen.background_rejected(calibration.threshold(DEFAULT_UNKNOWN_RATE)))
-        calibration = replace(calibration, least=self._least())
-        threshold = calibration.threshold(DEFAULT_UNKNOWN_RATE)
-        confidence = unseen.confidence(threshold, with_background=self._has_background())
-        return replace(calibration, confidence=confidence), unseen.estimate(threshold, split.by)
+            self._calibration = replace(_UNMEASURED, least=self._least())
+            return
+        examples = self._examples(split.fitted & self._taught())
+        if self._request.magnetometer is None:
+            examples = partly_hidden(examples, self._dataset.layout)
+        self._train(examples, first_pass_steps(self._recipe.steps), advance)
 
-    def fit(self, advance: Advance) -> Learner:
-        network, learner = self._network, self._learner
-        rescale(network, self._pool)
-        calibration, estimate = self._first_pass(advance)
-        general = self._train(self._taught(), self._recipe.steps, advance).as_general()
-        memory = remember(learner.memory, network, learner.classes, general)
+        unseen = Unseen(self._learner, self._dataset.select(split.tested))
+        measured = Calibration(*unseen.rejection_curve(), LEAST_WITH_BACKGROUND, USUAL_CONFIDENCE)
+        self._judge_unlabelled(unseen.background_rejected(measured.threshold(DEFAULT_UNKNOWN_RATE)))
+        measured = replace(measured, least=self._least())
+        threshold = measured.threshold(DEFAULT_UNKNOWN_RATE)
+        self._calibration = replace(measured, confidence=unseen.confidence(threshold, self._has_background()))
+        self._estimate = unseen.estimate(threshold, split.by)
+
+    def magnetometer_helps(self) -> bool:
+        """Whether the first pass does better with it, on people whom it has not met."""
+        if self._split is None or self._split.by != "people":
+            return False
+        tested = self._dataset.select(self._split.tested)
+        return Unseen(self._learner, tested).surprise() < Unseen(self._learner, hidden(tested)).surprise()
+
+    def second_pass(self, advance: Advance) -> Learner:
+        network, learner, taught = self._network, self._learner, self._taught()
+        self._train(self._examples(taught), self._recipe.steps, advance)
+        worn = self._pool.select(torch.from_numpy(taught[self._rows])).as_general()
+        memory = remember(learner.memory, network, learner.classes, worn)
         unlabelled = UnlabelledTime(int(self._unlabelled.sum()), self._use, self._told_apart)
         return replace(
             learner,
             memory=memory,
-            fisher=measure_fisher(network, general),
-            calibration=replace(calibration, anchor=anchor_of(learner, [memory])),
-            findings=Findings(estimate, unlabelled if unlabelled.windows else None),
+            fisher=measure_fisher(network, worn),
+            calibration=replace(self._calibration, anchor=anchor_of(learner, [memory])),
+            findings=Findings(self._estimate, unlabelled if unlabelled.windows else None),
         )

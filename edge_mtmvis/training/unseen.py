@@ -65,6 +65,12 @@ class Unseen:
     def _rejected(self, threshold: float, among: NDArray[np.bool_]) -> float:
         return float(np.mean(self._filtered(threshold)[0][among] == UNKNOWN))
 
+    def surprise(self) -> float:
+        """The mean cross-entropy on taught windows. It tells two models apart on fewer than accuracy does."""
+        rows = np.flatnonzero(self.taught).tolist()
+        chances = [self._probabilities[row][self._labels.index(self.truth[row])] for row in rows]
+        return float(-np.log(np.maximum(chances, 1e-6)).mean())
+
     def background_rejected(self, threshold: float) -> float | None:
         """In percent, if there is any."""
         background = self.truth == UNKNOWN

@@ -20,6 +20,7 @@ from edge_mtmvis.training.fisher import measure_fisher
 from edge_mtmvis.training.folding import fold_memories
 from edge_mtmvis.training.learner import Learner
 from edge_mtmvis.training.lesson import Stage
+from edge_mtmvis.training.magnetometer import magnetometers, without_magnetometers
 from edge_mtmvis.training.optimise import Recipe, optimise
 from edge_mtmvis.training.pool import as_worn, pool_rows, pool_size
 from edge_mtmvis.training.resize import resized, without_task
@@ -63,7 +64,12 @@ class MtmvisTrainer(Trainer):
             return _one_pass(taught, request, DistanceNetwork(taught.layout, None, *sizes), recipe)
         network = Network(taught.layout, descriptors_of(self.definition, taught.layout), *sizes)
         with request.progress("Training", first_pass_steps(recipe.steps) + recipe.steps) as advance:
-            return TwoPasses(dataset, request, network, recipe).fit(advance)
+            passes = TwoPasses(dataset, request, network, recipe)
+            passes.first_pass(advance)
+            on_trial = request.magnetometer is None and magnetometers(dataset.layout).any()
+            if not on_trial or passes.magnetometer_helps():
+                return passes.second_pass(advance)
+        return self.fit(without_magnetometers(dataset), request)
 
     def blank(self, blueprint: Blueprint) -> Network:
         layout, saved = blueprint.layout, blueprint.descriptors
