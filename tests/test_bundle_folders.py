@@ -209,6 +209,15 @@ def test_an_export_for_somebody_else_is_refused(device, before, after):
     assert contents(folder) == found
 
 
+def test_a_general_export_takes_no_wearers_waiting_stages_along(tmp_path):
+    RELEASED.write(tmp_path)
+    (tmp_path / "outbox/1").mkdir(parents=True)
+    RELEASED.write(tmp_path)
+    (tmp_path / "outbox/1/first.stage").write_bytes(b"descriptors")
+    with pytest.raises(InputError, match="holds a wearer's stages"):
+        RELEASED.write(tmp_path)
+
+
 def test_a_bundle_copied_over_by_hand_neither_uses_nor_overwrites_the_lessons(device, lesson):
     folder = device(subject="a")
     first_wearers = Recognizer.load(folder)

@@ -16,7 +16,8 @@ from edge_mtmvis.disk.atomic import write_atomically
 from edge_mtmvis.disk.checksum import sha256
 from edge_mtmvis.errors import BundleError, InputError
 
-SET_ASIDE = "set-aside"
+SET_ASIDE, OUTBOX = "set-aside", "outbox"
+"""Folders in a bundle's folder."""
 _log = logging.getLogger(__name__)
 
 
@@ -92,6 +93,12 @@ def handing_over(folder: Path, old: Manifest | None, new: Manifest, person: str 
     if person is None:  # A general bundle is for everybody, so it takes nobody's lessons.
         for path in strangers if new.subject else files:
             _refuse_export(path, files[path])
+        same_subject = new.subject and old and old.subject in (None, new.subject)
+        if not same_subject and any(folder.glob(f"{OUTBOX}/*/[!.]*")):
+            raise InputError(
+                f"{folder / OUTBOX} holds a wearer's stages, and the new bundle is not that wearer's own. "
+                "Choose another --out, or `upload` them first and delete what is left there."
+            )
     for path, file in files.items():
         if file != stored[path]:
             file.write(path)

@@ -3,6 +3,7 @@
 import atexit
 import gc
 import io
+import signal
 import sys
 from typing import Annotated
 
@@ -42,6 +43,8 @@ def main() -> None:
     # Scanning what the imports make, as they run and again at exit, would be a fifth of a short command.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
+    # By default, `kill` would end the process without deleting its temporary files.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
     try:

@@ -10,7 +10,6 @@ from edge_mtmvis.disk.atomic import write_atomically
 from edge_mtmvis.errors import RejectedError, ServerAwayError
 from edge_mtmvis.wire.messages import Change
 
-FOLDER = "outbox"
 _FORCED = "-force"
 _NEVER_ACCEPTED = (409, 413, 422)
 

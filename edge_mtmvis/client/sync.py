@@ -8,11 +8,12 @@ from pathlib import Path
 
 import numpy as np
 
+from edge_mtmvis.bundle.handover import OUTBOX
 from edge_mtmvis.bundle.manifest import checked_formats
 from edge_mtmvis.bundle.storage import FORMATS, MANIFEST, Bundle, check_destination
 from edge_mtmvis.choices import Format
 from edge_mtmvis.client.connection import DEFAULT_WAIT_S, Client
-from edge_mtmvis.client.outbox import FOLDER, Outbox
+from edge_mtmvis.client.outbox import Outbox
 from edge_mtmvis.disk.atomic import Folder
 from edge_mtmvis.disk.commit import edition
 from edge_mtmvis.disk.lock import lock
@@ -98,7 +99,7 @@ def upload(
     """
     client, repairs = Client(server, token, fingerprint), Repairs()
     loaded = Bundle.read(bundle)
-    box = Outbox(Path(outbox or Path(bundle, FOLDER)), client)
+    box = Outbox(Path(outbox or Path(bundle, OUTBOX)), client)
     if data is not None:
         if not loaded.manifest.specification.can("serve"):
             raise unable(bundle, loaded.manifest.network, "serve")
@@ -145,7 +146,7 @@ def pull(
                 current.write(folder, client.person)  # Even the same bundle may have a new wearer.
                 break
     manifest = current.manifest
-    waiting = len(Outbox(Path(out, FOLDER), client).waiting())
+    waiting = len(Outbox(Path(out, OUTBOX), client).waiting())
     return PullReport(os.fspath(out), new is not None, manifest.version, manifest.labels, waiting)
 
 

@@ -3,7 +3,6 @@
 import logging
 import os
 import re
-import tempfile
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -14,6 +13,7 @@ import numpy as np
 
 from edge_mtmvis.datasets.catalogue import SETS, About, PublicSet
 from edge_mtmvis.datasets.loaders import File, Series
+from edge_mtmvis.disk.drafts import drafting
 from edge_mtmvis.errors import InputError
 from edge_mtmvis.progress import Progress, silent
 from edge_mtmvis.recordings.archives import Unpacker
@@ -132,8 +132,8 @@ def get_dataset(
         raise InputError(f"{path} does not exist.")
     out.parent.mkdir(parents=True, exist_ok=True)
     # Beside `out`, since the temporary folder may be too small for an unpacked set.
-    with tempfile.TemporaryDirectory(dir=out if out.exists() else out.parent, prefix=".writing-") as folder:
-        scratch = Path(folder)
+    with drafting(out if out.exists() else out.parent) as scratch:
+        scratch.mkdir()
         try:
             files = _find_files(entry, path, scratch)
         except InputError:

@@ -8,6 +8,8 @@ from pathlib import Path
 import duckdb
 
 from edge_mtmvis.client.sync import UploadReport, pull, upload
+from edge_mtmvis.disk.atomic import replacing
+from edge_mtmvis.errors import InputError
 from edge_mtmvis.evaluation.metrics import percent
 from edge_mtmvis.exporting.export import ExportReport, export
 from edge_mtmvis.names import UNKNOWN
@@ -25,8 +27,8 @@ NEWCOMER = "p10"
 NEW_ACTIVITY = "upright_row"
 _FIRST_HALF = "time_ms < max(time_ms) OVER (PARTITION BY subject, recording) / 2"
 _PARTS = {
-    "others": f"subject != '{NEWCOMER}' AND label != '{NEW_ACTIVITY}'",
     "newcomer-stage": f"subject = '{NEWCOMER}' AND first_half",
+    "others": f"subject != '{NEWCOMER}' AND label != '{NEW_ACTIVITY}'",
     "newcomer-later": f"subject = '{NEWCOMER}' AND NOT first_half",
 }
 
@@ -61,7 +63,8 @@ def _split_recordings(out: Path) -> list[Path]:
         rows = database.read_parquet(str(source)).select(f"*, {_FIRST_HALF} AS first_half")
         for path, condition in zip(paths, _PARTS.values(), strict=True):
             part = rows.filter(condition).select("* EXCLUDE (first_half)")
-            part.order("subject, recording, time_ms").write_parquet(str(path))
+            with replacing(path) as draft:
+                part.order("subject, recording, time_ms").write_parquet(str(draft))
     return paths
 
 
@@ -77,12 +80,23 @@ def _score(bundle: Path, data: Path, out: Path) -> Result:
     )
 
 
+def _check_destination(out: Path) -> None:
+    """A project's own `model` or `bundle` is not the demo's to replace."""
+    tables = [f"data/{name}.parquet" for name in _PARTS]
+    if (out / tables[0]).exists():  # The first file that a demo writes.
+        return
+    for name in (*tables, "model", "bundle", "newcomer-bundle", "before.csv", "after.csv"):
+        if (out / name).exists():
+            raise InputError(f"{out / name} is not from an earlier demo. Choose another --out.")
+
+
 def run_demo(out: Path, progress: Progress = silent) -> DemoReport:
+    _check_destination(out)
     model, bundle, personal = out / "model", out / "bundle", out / "newcomer-bundle"
     # An earlier demo's model may be replaced, but not one that has learned anything else.
     rerun = (model / INDEX).exists() and Model(model).people == [NEWCOMER]
     Destination(model, force=rerun)
-    others, stage, later = _split_recordings(out / "data")
+    stage, others, later = _split_recordings(out / "data")
     training = train(others, model, force=rerun, progress=progress)
     exported = export(model, bundle, data=later)
     before = _score(bundle, later, out / "before.csv")

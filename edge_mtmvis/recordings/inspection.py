@@ -239,7 +239,8 @@ def inspect(
         if Path(plot).suffix.lower() not in (".png", ".svg", ".pdf"):
             raise InputError(f"--plot must name a .png, .svg or .pdf file, not {plot}.")
         with needing_extra():
-            from edge_mtmvis.recordings.plot import draw
+            from edge_mtmvis.recordings.plot import check_destination, draw
+        check_destination(Path(plot))
     notes: list[str] = []
     with open_recordings(data, units, notes.append) as recordings:
         people = sorted({stored.subject or UNNAMED_SUBJECT for stored in recordings})

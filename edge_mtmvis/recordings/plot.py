@@ -12,12 +12,18 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
+from edge_mtmvis.disk.atomic import replacing
+from edge_mtmvis.disk.outputs import start_of
+from edge_mtmvis.errors import InputError
 from edge_mtmvis.recordings.recording import Stored
 from edge_mtmvis.signals.layout import StreamKey
 from edge_mtmvis.signals.units import unit_of
 
 MAX_PANELS = 24
 _COLUMNS = 1500
+_CREATOR = "edge-mtmvis inspect"
+_LARGEST_PLOT_BYTES = 32 << 20
+"""A PDF names its creator near its end, so all of it is read."""
 _INKS = ("#c0392b", "#1e8449", "#1f4e9c")
 
 
@@ -68,6 +74,12 @@ def _shade(number: int) -> int:
     return 2 * number % 20 + number // 10 % 2
 
 
+def check_destination(path: Path) -> None:
+    """Only an earlier plot is replaced."""
+    if path.exists() and not (path.is_file() and _CREATOR.encode() in start_of(path, _LARGEST_PLOT_BYTES)):
+        raise InputError(f"{path} exists and is not a plot of `inspect`. Choose another --plot.")
+
+
 def draw(recordings: Sequence[Stored], path: Path) -> None:
     panels = list(_panels(recordings))
     colours: dict[str, int] = {}
@@ -89,4 +101,6 @@ def draw(recordings: Sequence[Stored], path: Path) -> None:
         shown = len({id(stored) for stored, _ in panels})
         figure.supxlabel(f"Seconds. {shown} of {len(recordings)} recordings.", fontsize=10)
         path.parent.mkdir(parents=True, exist_ok=True)
-        figure.savefig(path)
+        kind = path.suffix[1:].lower()
+        with replacing(path.resolve()) as draft:
+            figure.savefig(draft, format=kind, metadata={"Creator": _CREATOR})

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from edge_mtmvis.disk.atomic import write_atomically
+from edge_mtmvis.disk.outputs import start_of
 from edge_mtmvis.errors import InputError
 from edge_mtmvis.profiling.profile import Profile
 from edge_mtmvis.reporting import plots
@@ -43,8 +44,7 @@ def check_destination(path: Path) -> None:
     if path.exists():
         if not path.is_file():
             raise InputError(f"{path} is not a file. Give --report a name such as report.html.")
-        with path.open("rb") as old:
-            start = old.read(500)
+        start = start_of(path)
         if start and _SIGNATURE not in start:
             raise InputError(f"{path} exists and is not a report. Choose another --report.")
     folder = next(parent for parent in path.resolve().parents if parent.exists())

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TextIO
 
 from edge_mtmvis.disk.atomic import replacing
+from edge_mtmvis.disk.outputs import start_of
 from edge_mtmvis.errors import InputError
 from edge_mtmvis.runtime.episodes import Episode
 from edge_mtmvis.runtime.labels import Prediction
@@ -67,11 +68,9 @@ def save_csv(answers: Iterable[Answer], path: Path) -> int:
     if path.exists() and not path.is_file():  # A pipe or a device, which must stay what it is.
         with path.open("w", encoding="utf-8", newline="") as file:
             return write_csv(answers, file)
-    if path.exists():
-        with path.open("rb") as old:
-            start = old.read(100)
-        if start.strip() and not start.startswith((_OURS + b"best,", _OURS + b"confidence,start,")):
-            raise InputError(f"{path} exists and does not hold predictions. Choose another --out.")
+    start = start_of(path)
+    if start.strip() and not start.startswith((_OURS + b"best,", _OURS + b"confidence,start,")):
+        raise InputError(f"{path} exists and does not hold predictions. Choose another --out.")
     path.parent.mkdir(parents=True, exist_ok=True)
     with replacing(path.resolve()) as draft, draft.open("w", encoding="utf-8", newline="") as file:
         return write_csv(answers, file)
