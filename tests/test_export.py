@@ -42,7 +42,7 @@ def test_every_network_and_layout_trains_and_matches_torch(tmp_path, network, la
         np.testing.assert_allclose(found["unknown"][:, 0], unknown, rtol=1e-4, atol=1e-4)
 
 
-@pytest.mark.parametrize(("precision", "share", "error"), [("fp16", 0.6, 2e-3), ("int8", 0.45, 0.05)])
+@pytest.mark.parametrize(("precision", "share", "error"), [("fp16", 0.7, 2e-3), ("int8", 0.6, 0.05)])
 def test_narrow_files_are_small_and_close_despite_a_spike(
     trained_model, bundle, tmp_path, precision, share, error
 ):

@@ -16,7 +16,7 @@ TASK_WEIGHTS = ("gate", "view_query", "layer_query", "output_weight", "output_bi
 
 @dataclass(frozen=True)
 class Shape:
-    """The defaults are the product. The rest are the paper's ablations."""
+    """The size of MTMVIS. Turning an attention off is one of the paper's ablations."""
 
     width: int = 48
     experts: int = 5

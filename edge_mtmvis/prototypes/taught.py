@@ -9,6 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from edge_mtmvis.prototypes.everyday import everyday_spreads
 from edge_mtmvis.prototypes.fuzzy import Array
 from edge_mtmvis.prototypes.memory import Memory
 
@@ -16,37 +17,33 @@ WINDOWS_A_PROTOTYPE = 16
 _CLIP = 12.0
 _NEARNESS, _NOVELTY, _OFFSET = 5.1, 2.7, -1.6
 """The log odds of a taught activity, fitted on people of DSADS and WISDM that the benchmark leaves out."""
-_FIXED_SPREADS = np.array([0, 0, 0.3, 0.7, *[0.3] * 4, *[0.2] * 8], np.float32)
 _VALUES_AT_ONCE = 1 << 17
 
 
-def everyday_spreads(descriptors: Array) -> Array:
-    """How much descriptors [..., 64] vary between bouts of one activity, whatever the sensor's unit."""
-    channels = descriptors.reshape(*descriptors.shape[:-1], 4, 16)
-    spreads = np.broadcast_to(_FIXED_SPREADS, channels.shape).copy()
-    spreads[..., :2] = 0.2 * np.exp(-channels[..., 2:3]) + 0.1 * np.abs(channels[..., 3:, 1:2]) + 1e-3
-    return spreads.reshape(descriptors.shape)
-
-
-def absorb(memory: Memory, label: str, descriptors: Array, present: NDArray[np.bool_]) -> Memory:
-    """Add windows [N, streams, 64] of one activity."""
+def absorb(
+    memory: Memory, label: str, descriptors: Array, present: NDArray[np.bool_], definition: int
+) -> Memory:
+    """Add windows [N, streams, width] of one activity."""
     mean = (descriptors * present[..., None]).sum(axis=0) / np.maximum(present.sum(axis=0), 1)[:, None]
-    scale = everyday_spreads(mean.astype(np.float32))
+    scale = everyday_spreads(definition, mean.astype(np.float32))
     return memory.absorb(0, label, descriptors, present, scale, WINDOWS_A_PROTOTYPE)
 
 
 class Overlay:
     """`labels` are the model's, and then the others in the memory."""
 
-    def __init__(self, memory: Memory, labels: Sequence[str], unknown_threshold: float) -> None:
+    def __init__(
+        self, memory: Memory, labels: Sequence[str], unknown_threshold: float, definition: int
+    ) -> None:
         self.labels = list(dict.fromkeys([*labels, *(key.label for key in memory.entries)]))
         self._threshold = max(unknown_threshold, 1e-6)
         # A row is one stream of one prototype. Rows add up to prototypes, views and then activities.
         keys = sorted(memory.entries, key=lambda key: (key.label, memory.views[key.streams[0]]))
         owners = [key for key in keys for _ in memory.entries[key].mass]
-        self._centres = np.concatenate([memory.entries[key].centres.reshape(-1, 64) for key in keys])
-        own = np.concatenate([memory.entries[key].spreads.reshape(-1, 64) for key in keys])
-        self._weights = 1 / (np.square(everyday_spreads(self._centres)) + np.square(own))
+        width = memory.entries[keys[0]].centres.shape[1] // len(keys[0].streams)
+        self._centres = np.concatenate([memory.entries[key].centres.reshape(-1, width) for key in keys])
+        own = np.concatenate([memory.entries[key].spreads.reshape(-1, width) for key in keys])
+        self._weights = 1 / (np.square(everyday_spreads(definition, self._centres)) + np.square(own))
         self._streams = np.concatenate([key.streams for key in owners])
         self._prototypes = np.cumsum([0, *(len(key.streams) for key in owners[:-1])])
         views = [(key.label, memory.views[key.streams[0]]) for key in owners]
@@ -72,7 +69,7 @@ class Overlay:
     def apply(self, outputs: Sequence[Array], present: Array) -> list[Array]:
         """Probabilities [N, labels] and unknown scores [N, 1], from the model's own and its descriptors."""
         probabilities, unknown, descriptors = outputs
-        descriptors, step = descriptors.reshape(*present.shape, 64), 1 + _VALUES_AT_ONCE // self._centres.size
+        descriptors, step = descriptors.reshape(*present.shape, -1), 1 + _VALUES_AT_ONCE // self._centres.size
         parts = (slice(low, low + step) for low in range(0, len(present), step))
         distances = np.concatenate([self._distances(descriptors[rows], present[rows]) for rows in parts])
         novelty = np.clip(unknown / self._threshold, 1 / np.e, np.e)

@@ -39,7 +39,7 @@ class Classifier:
         self._overlay = None
         outputs = self.manifest.specification.answers
         if taught and taught.entries:
-            self._overlay = Overlay(taught, self.labels, self.manifest.unknown_threshold)
+            self._overlay = Overlay(taught, self.labels, self.manifest.unknown_threshold, self.definition)
             self.labels = self._overlay.labels
             outputs.append(DESCRIPTORS)
         self._lock = threading.Lock()
@@ -54,6 +54,12 @@ class Classifier:
                 f"{name} fails its self-check on this engine: the outputs are off by "
                 f"{error:.2g}. Try the other engine, or export the bundle again."
             )
+
+    @property
+    def definition(self) -> int:
+        """That of the descriptors, or 0 if the graph has none."""
+        descriptors = self.manifest.specification.descriptors
+        return descriptors.definition if descriptors else 0
 
     def _self_check_error(self) -> float:
         check, heads = self.manifest.self_check, self.manifest.specification.heads

@@ -93,7 +93,7 @@ class Lessons:
                     f"{label!r} has {len(part)} windows, and needs {MIN_WINDOWS}. Record about 30 s."
                 )
             described = [classifier.describe(batch.windows(), batch.present) for batch in part.batches()]
-            memory = absorb(memory, label, np.concatenate(described), part.present)
+            memory = absorb(memory, label, np.concatenate(described), part.present, classifier.definition)
         if len(memory.topics()) > MAX_ACTIVITIES:
             raise InputError(f"A device can be taught {MAX_ACTIVITIES} activities. Forget some.")
         return replace(self, current=memory, previous=self.current)

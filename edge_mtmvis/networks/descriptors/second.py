@@ -7,27 +7,9 @@ from torch import Tensor
 
 from edge_mtmvis.networks.descriptors.base import NOT_VECTORS, Descriptors, band_sums
 from edge_mtmvis.networks.layers import dots, length, mix, outer
+from edge_mtmvis.signals.descriptor_parts import BANDS, COSINES, PARTS, WIDTH
 from edge_mtmvis.signals.layout import Layout
 
-BANDS = 8
-COSINES = 4
-"""How many of each axis's slowest cosine coefficients are kept as they are."""
-PARTS = {
-    "mean": 3,
-    "levels": 4,
-    "root_mean": 3,
-    "root_levels": 4,
-    "log_spread": 1,
-    "log_inverse_spreads": 3,
-    "spread_shares": 3,
-    "skew": 3,
-    "deviation": 3,
-    "covariance": 9,
-    "covariance_sizes": 2,
-    "bands": 3 * BANDS,
-    "cosines": 3 * COSINES,
-}
-"""The number of values in each part, in their order. docs/network.md says what they are."""
 _HIGHEST_HZ = 9.6
 """Body motion has little energy above it. A window of 2.5 s gets 48 cosines, which fills whole vectors."""
 _VARIANCE_FLOOR = 1e-5
@@ -83,7 +65,7 @@ class SecondDescriptors(Descriptors):
     """
 
     definition = 2
-    shape = (sum(PARTS.values()), 1)
+    shape = (WIDTH, 1)
     guides: Tensor
     cosines: Tensor
     bands: Tensor

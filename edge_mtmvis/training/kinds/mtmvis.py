@@ -113,7 +113,7 @@ class MtmvisTrainer(Trainer):
         return fold_memories(trained, people, count)
 
 
-COMPACT = MtmvisTrainer(1, Shape(), Recipe(steps=0), PERSONAL, NEW_ACTIVITY, SHARED)
+COMPACT = MtmvisTrainer(2, Shape(width=32, experts=3), Recipe(steps=0), PERSONAL, NEW_ACTIVITY, SHARED)
 PAPER = MtmvisTrainer(
     None,
     Shape(),
