@@ -9,6 +9,7 @@
     <string name="no_sensor">No sensor</string>
     <string name="missing_sensors">This device has no %s.</string>
     <string name="confidence">%d%% confident</string>
+    <string name="none_of_these">None of these</string>
     <string name="nothing_taught">Like nothing that was taught</string>
     <string name="routine">%1$s · %2$s</string>
     <string name="foreground_only">Senses only while the app is open. Allow Physical activity in its settings.</string>

@@ -2,24 +2,29 @@ package edge.mtmvis;
 
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 
 /** A bundle's model on one engine, which has passed the self-check. It serves one thread at a time. */
 final class Classifier implements AutoCloseable {
-    /** The last three are null where the graph has none. */
-    record Outputs(float[] probabilities, float unknown, float[] descriptors, float[] nextState, float[] routine) {}
+    /** {@code nextState} is by the input that takes it. The other arrays are null where the graph has none. */
+    record Outputs(
+            float[] probabilities,
+            float unknown,
+            float[] descriptors,
+            Map<String, float[]> nextState,
+            float[] routine) {}
 
     final Manifest manifest;
     final Format format;
     private final Ports ports;
     private final Engine engine;
-    private final float[] noState;
 
     private Classifier(Bundle bundle, Format format, int threads) throws Exception {
         manifest = bundle.manifest;
         this.format = format;
-        ports = new Ports(manifest);
-        noState = new float[manifest.stateSize];
+        ports = new Ports(manifest.spec);
         engine = format.open(bundle.files.get(format), ports, threads);
     }
 
@@ -47,10 +52,12 @@ final class Classifier implements AutoCloseable {
         try {
             var present = new float[manifest.layout.streams().size()];
             Arrays.fill(present, 1);
-            Outputs found = run(manifest.layout.selfCheckWindow(), present, null);
+            Outputs found = run(manifest.layout.selfCheckWindow(), present, Map.of());
             compare(manifest.checkProbabilities, found.probabilities);
             compare(manifest.checkUnknown, new float[] {found.unknown});
-            compare(manifest.checkRoutine, found.routine);
+            if (found.routine != null) {
+                compare(manifest.checkRoutine, found.routine);
+            }
             return this;
         } catch (BundleException | RuntimeException failure) {
             close();
@@ -67,24 +74,27 @@ final class Classifier implements AutoCloseable {
         }
     }
 
-    /** One window [streams, 3, samples]. A null {@code state} is zeros. */
-    Outputs run(float[] window, float[] present, float[] state) {
-        ports.windows.set(window);
-        ports.present.set(present);
-        if (ports.state != null) {
-            ports.state.set(state == null ? noState : state);
+    /** One window [streams, 3, samples]. A state that is not given is zeros. */
+    Outputs run(float[] window, float[] present, Map<String, float[]> state) {
+        Spec spec = manifest.spec;
+        ports.inputs.get(Spec.WINDOWS).set(window);
+        ports.inputs.get(Spec.PRESENT).set(present);
+        for (String input : spec.state.keySet()) {
+            ports.inputs.get(input).set(state.get(input));
         }
         engine.run();
+        var nextState = new HashMap<String, float[]>();
+        spec.state.forEach((input, source) -> nextState.put(input, output(source)));
         return new Outputs(
-                ports.probabilities.get(),
-                ports.unknown.get()[0],
-                valuesOf(ports.descriptors),
-                valuesOf(ports.nextState),
-                valuesOf(ports.routine));
+                output(spec.activityHead),
+                output(Spec.UNKNOWN)[0],
+                spec.width == 0 ? null : output(Spec.DESCRIPTORS),
+                nextState,
+                spec.routineHead == null ? null : output(spec.routineHead));
     }
 
-    private static float[] valuesOf(Ports.Port port) {
-        return port == null ? null : port.get();
+    private float[] output(String name) {
+        return ports.outputs.get(name).get();
     }
 
     /** The engine alone, on the last window, with no copy in or out. */

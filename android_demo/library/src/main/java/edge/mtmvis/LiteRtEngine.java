@@ -28,17 +28,17 @@ final class LiteRtEngine implements Engine {
         interpreter = new Interpreter(direct, new Interpreter.Options().setNumThreads(threads));
         this.ports = ports;
         inputs = new Object[ports.inputs.size()];
-        for (Ports.Port port : ports.inputs) {
+        for (Ports.Port port : ports.inputs.values()) {
             inputs[interpreter.getInputIndex(port.name)] = port.bytes;
         }
-        for (Ports.Port port : ports.outputs) {
+        for (Ports.Port port : ports.outputs.values()) {
             outputs.put(interpreter.getOutputIndex(port.name), port.bytes);
         }
     }
 
     @Override
     public void run() {
-        for (Ports.Port port : ports.outputs) {
+        for (Ports.Port port : ports.outputs.values()) {
             port.bytes.rewind(); // The interpreter writes at the buffer's position, and moves it.
         }
         interpreter.runForMultipleInputsOutputs(inputs, outputs);

@@ -12,7 +12,7 @@ import org.json.JSONObject;
 
 /** A bundle's manifest.json, checked. export/README.md defines it. */
 public final class Manifest {
-    private static final int FORMAT_VERSION = 2;
+    private static final int FORMAT_VERSION = 3;
 
     public final String checksum, network, precision;
     /** Null for the general model. */
@@ -27,8 +27,9 @@ public final class Manifest {
     public final List<String> routines;
 
     public final Layout layout;
-    final int stateSize;
-    final double smoothing, unknownThreshold, tolerance;
+    final Spec spec;
+    final Filter.Settings filter;
+    final double tolerance;
     final Map<Format, String> sha256 = new EnumMap<>(Format.class);
     final float[] checkProbabilities, checkUnknown, checkRoutine;
 
@@ -40,8 +41,8 @@ public final class Manifest {
         version = Json.integer(json, "version");
         descriptorId = Json.text(json, "descriptor_id");
         labels = Json.texts(json.getJSONArray("labels"));
-        smoothing = json.getDouble("smoothing");
-        unknownThreshold = json.getDouble("unknown_threshold");
+        routines = json.isNull("routines") ? List.of() : Json.texts(json.getJSONArray("routines"));
+        filter = Filter.Settings.of(json);
         var streams = new ArrayList<Layout.Source>();
         JSONArray listed = json.getJSONArray("streams");
         for (int i = 0; i < listed.length(); i++) {
@@ -50,6 +51,8 @@ public final class Manifest {
         }
         layout = new Layout(
                 streams, json.getDouble("rate_hz"), json.getInt("window_samples"), json.getInt("hop_samples"));
+        spec = json.isNull("spec") ? new Spec(json, layout, labels, routines) : new Spec(json.getJSONObject("spec"));
+        spec.check(layout, labels, routines);
         for (Format format : Format.values()) {
             JSONObject file = json.getJSONObject("files").optJSONObject(format.toString());
             if (file != null) {
@@ -60,10 +63,7 @@ public final class Manifest {
         tolerance = check.getDouble("tolerance");
         checkProbabilities = Json.floats(check.getJSONArray("probabilities"));
         checkUnknown = new float[] {(float) check.getDouble("unknown")};
-        boolean stateful = json.getInt("format_version") == 2;
-        routines = stateful ? Json.texts(json.getJSONArray("routines")) : List.of();
-        stateSize = stateful ? json.getInt("state_size") : 0;
-        checkRoutine = stateful ? Json.floats(check.getJSONArray("routine")) : new float[0];
+        checkRoutine = routines.isEmpty() ? new float[0] : Json.floats(check.getJSONArray("routine"));
         if (labels.isEmpty() || checkProbabilities.length != labels.size() || checkRoutine.length != routines.size()) {
             throw new JSONException("its self-check does not fit its labels");
         }
@@ -94,6 +94,6 @@ public final class Manifest {
 
     /** Whether the fine-tuner takes stages for this model. */
     public boolean canUpload() {
-        return network.equals("compact") && descriptorId != null;
+        return spec.served && spec.width > 0 && descriptorId != null;
     }
 }

@@ -5,7 +5,6 @@ import ai.onnxruntime.OrtEnvironment;
 import ai.onnxruntime.OrtException;
 import ai.onnxruntime.OrtSession;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
 
 /** ONNX Runtime, whose Java API is the same on Android and on a JVM. Its tensors wrap the ports' memory. */
@@ -44,10 +43,10 @@ final class OnnxEngine implements Engine {
         wrap(environment, ports.outputs, outputs);
     }
 
-    private static void wrap(OrtEnvironment environment, List<Ports.Port> ports, Map<String, OnnxTensor> tensors)
+    private static void wrap(OrtEnvironment environment, Map<String, Ports.Port> ports, Map<String, OnnxTensor> to)
             throws OrtException {
-        for (Ports.Port port : ports) {
-            tensors.put(port.name, OnnxTensor.createTensor(environment, port.bytes.asFloatBuffer(), port.shape));
+        for (Ports.Port port : ports.values()) {
+            to.put(port.name, OnnxTensor.createTensor(environment, port.bytes.asFloatBuffer(), port.shape));
         }
     }
 

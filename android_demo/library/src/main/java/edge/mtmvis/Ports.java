@@ -3,31 +3,32 @@ package edge.mtmvis;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.FloatBuffer;
-import java.util.ArrayList;
-import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
 
-/** The graph's inputs and outputs for one window, in memory that an engine shares. */
+/** The graph's inputs and outputs for one window, by name, in memory that an engine shares. */
 final class Ports {
     static final class Port {
         final String name;
+        /** With a batch of 1. */
         final long[] shape;
+
         final ByteBuffer bytes;
         private final FloatBuffer floats;
 
-        private Port(String name, long[] shape) {
+        private Port(String name, long[] windowShape) {
             this.name = name;
-            this.shape = shape;
-            long size = Float.BYTES;
-            for (long extent : shape) {
-                size *= extent;
-            }
-            bytes = ByteBuffer.allocateDirect(Math.toIntExact(size)).order(ByteOrder.nativeOrder());
+            shape = new long[1 + windowShape.length];
+            shape[0] = 1;
+            System.arraycopy(windowShape, 0, shape, 1, windowShape.length);
+            bytes = ByteBuffer.allocateDirect(Float.BYTES * Spec.size(shape)).order(ByteOrder.nativeOrder());
             floats = bytes.asFloatBuffer();
         }
 
+        /** Null is zeros. */
         void set(float[] values) {
             floats.rewind();
-            floats.put(values);
+            floats.put(values == null ? new float[floats.capacity()] : values);
         }
 
         float[] get() {
@@ -38,27 +39,11 @@ final class Ports {
         }
     }
 
-    final List<Port> inputs = new ArrayList<>(), outputs = new ArrayList<>();
-    final Port windows, present, probabilities, unknown;
-    /** Null where the graph has none. */
-    final Port descriptors, state, nextState, routine;
+    /** An input that is never set is zeros. */
+    final Map<String, Port> inputs = new TreeMap<>(), outputs = new TreeMap<>();
 
-    Ports(Manifest manifest) {
-        int streams = manifest.layout.streams().size();
-        windows = add(inputs, "windows", 1, streams, 3, manifest.layout.windowSamples());
-        present = add(inputs, "present", 1, streams);
-        probabilities = add(outputs, "probabilities", 1, manifest.labels.size());
-        unknown = add(outputs, "unknown", 1, 1);
-        descriptors = manifest.descriptorId == null ? null : add(outputs, "descriptors", 1, streams, 4, 16);
-        boolean stateful = manifest.stateSize > 0;
-        state = stateful ? add(inputs, "state", 1, manifest.stateSize) : null;
-        nextState = stateful ? add(outputs, "next_state", 1, manifest.stateSize) : null;
-        routine = stateful ? add(outputs, "routine", 1, manifest.routines.size()) : null;
-    }
-
-    private static Port add(List<Port> side, String name, long... shape) {
-        var port = new Port(name, shape);
-        side.add(port);
-        return port;
+    Ports(Spec spec) {
+        spec.inputs.forEach((name, shape) -> inputs.put(name, new Port(name, shape)));
+        spec.outputs.forEach((name, shape) -> outputs.put(name, new Port(name, shape)));
     }
 }

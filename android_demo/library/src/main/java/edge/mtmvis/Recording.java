@@ -34,7 +34,7 @@ public final class Recording {
         private long written;
 
         public Writer(File path, String label, String view, List<String> sensors) throws IOException {
-            String name = Stage.checkedName(label);
+            String name = Stage.checkedLabel(label);
             file = new FileOutputStream(path);
             var header = new DataOutputStream(file);
             header.writeByte(VERSION);

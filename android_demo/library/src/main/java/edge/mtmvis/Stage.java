@@ -11,23 +11,34 @@ import java.util.List;
 
 /** Labelled windows for the fine-tuner, as descriptors and not as motion. export/protocol.md has the bytes. */
 public final class Stage {
-    private static final int DESCRIPTORS = 64, MAX_LABELS = 128, MAX_CHARACTERS = 100, HEADER_BYTES = 30;
+    private static final short VERSION = 2;
+    private static final int MAX_LABELS = 128, MAX_CHARACTERS = 100, MAX_WINDOWS = 4096, MAX_BYTES = 16 << 20;
+    private static final int HEADER_BYTES = 34;
     private static final int MAX_LABEL_BYTES = MAX_LABELS * (2 + 4 * MAX_CHARACTERS);
 
     private final String descriptorId;
-    private final int streams;
+    private final int definition, streams, width;
     private final List<String> labels = new ArrayList<>();
     private final ByteArrayOutputStream codes = new ByteArrayOutputStream(),
             flags = new ByteArrayOutputStream(),
             values = new ByteArrayOutputStream();
 
     public Stage(Manifest manifest) {
+        this(
+                manifest.descriptorId,
+                manifest.spec.definition,
+                manifest.layout.streams().size(),
+                manifest.spec.width);
         if (!manifest.canUpload()) {
-            throw new IllegalArgumentException(
-                    "The fine-tuner serves compact models, and this one is " + manifest.network + ".");
+            throw new IllegalArgumentException("The fine-tuner cannot serve a " + manifest.network + " model.");
         }
-        descriptorId = manifest.descriptorId;
-        streams = manifest.layout.streams().size();
+    }
+
+    Stage(String descriptorId, int definition, int streams, int width) {
+        this.descriptorId = descriptorId;
+        this.definition = definition;
+        this.streams = streams;
+        this.width = width;
     }
 
     /** A label or another name, as it is stored. */
@@ -45,16 +56,23 @@ public final class Stage {
         return name;
     }
 
+    /** An activity's name as it is stored, or {@link Prediction#UNKNOWN} for any spelling of that. */
+    public static String checkedLabel(String text) {
+        String name = checkedName(text);
+        return Prediction.isUnknown(name) ? Prediction.UNKNOWN : name;
+    }
+
     public int windows() {
         return codes.size();
     }
 
     /** How many windows one stage surely holds. */
     public int capacity() {
-        return Math.min(4096, ((16 << 20) - HEADER_BYTES - MAX_LABEL_BYTES) / (1 + streams * (1 + 2 * DESCRIPTORS)));
+        int windowBytes = 1 + streams * (1 + 2 * width);
+        return Math.min(MAX_WINDOWS, (MAX_BYTES - HEADER_BYTES - MAX_LABEL_BYTES) / windowBytes);
     }
 
-    /** Add windows in order of time. */
+    /** Add windows in order of time. The label {@link Prediction#UNKNOWN} teaches what is none of the activities. */
     public void add(String label, Prediction window) {
         if (!descriptorId.equals(window.manifest().descriptorId)) {
             throw new IllegalArgumentException("The window comes from a model with other descriptors.");
@@ -63,7 +81,7 @@ public final class Stage {
     }
 
     void add(String label, float[] present, float[] descriptors) {
-        String name = checkedName(label);
+        String name = checkedLabel(label);
         boolean known = labels.contains(name);
         if (windows() == capacity() || (!known && labels.size() == MAX_LABELS)) {
             throw new IllegalStateException("The stage is full. Start another.");
@@ -74,8 +92,8 @@ public final class Stage {
         codes.write(labels.indexOf(name));
         for (int stream = 0; stream < streams; stream++) {
             flags.write((int) present[stream]);
-            for (int i = 0; present[stream] == 1 && i < DESCRIPTORS; i++) {
-                int bits = half(descriptors[stream * DESCRIPTORS + i]);
+            for (int i = 0; present[stream] == 1 && i < width; i++) {
+                int bits = half(descriptors[stream * width + i]);
                 values.write(bits >> 8);
                 values.write(bits);
             }
@@ -95,8 +113,9 @@ public final class Stage {
             throw new IllegalStateException("The stage has no window.");
         }
         var head = ByteBuffer.allocate(HEADER_BYTES + MAX_LABEL_BYTES);
-        head.put("MTMS".getBytes(US_ASCII)).putShort((short) 1).put(descriptorId.getBytes(US_ASCII));
+        head.put("MTMS".getBytes(US_ASCII)).putShort(VERSION).put(descriptorId.getBytes(US_ASCII));
         head.putShort((short) streams).putShort((short) labels.size()).putInt(windows());
+        head.putShort((short) definition).putShort((short) width);
         for (String label : labels) {
             byte[] text = label.getBytes(UTF_8);
             head.putShort((short) text.length).put(text);

@@ -10,21 +10,16 @@ import java.util.function.Consumer;
  * behind 2 s later counts as absent from it. Values are in Android's units, and times are on one clock.
  */
 public final class Stream {
-    private final Recognizer recognizer;
     private final List<Layout.Source> sources;
     private final Consumer<Prediction> listener;
     private final Windower windower;
-    private final long windowNs;
-    private Manifest manifest;
-    private Smoother smoother;
-    private float[] state;
+    private final Labeller labeller;
 
     Stream(Recognizer recognizer, List<Layout.Source> sources, Consumer<Prediction> listener) {
-        this.recognizer = recognizer;
         this.sources = sources;
         this.listener = listener;
         Layout layout = recognizer.manifest().layout;
-        windowNs = Math.round(layout.windowSamples() * 1e9 / layout.rateHz());
+        labeller = new Labeller(recognizer);
         windower = new Windower(layout, sources, this::answer);
     }
 
@@ -72,7 +67,7 @@ public final class Stream {
     /** Answers the windows that were still waiting, and starts again as a new recording. */
     public void flush() {
         windower.flush();
-        manifest = null;
+        labeller.restart();
     }
 
     /** How many readings were not finite, were 1e6 or more in size, or came after their windows. */
@@ -81,29 +76,6 @@ public final class Stream {
     }
 
     private void answer(long number, double startUs, float[] window, float[] present) {
-        Classifier.Outputs outputs;
-        synchronized (recognizer) {
-            Classifier classifier = recognizer.classifier();
-            if (classifier.manifest != manifest) {
-                manifest = classifier.manifest;
-                smoother = new Smoother(manifest.labels, manifest.smoothing, manifest.unknownThreshold);
-            }
-            outputs = classifier.run(window, present, smoother.follows(number) ? state : null);
-        }
-        state = outputs.nextState();
-        String label = smoother.step(number, outputs.probabilities(), outputs.unknown());
-        long startNs = Math.round(startUs) * 1000;
-        listener.accept(new Prediction(
-                startNs,
-                startNs + windowNs,
-                label,
-                smoother.confidence,
-                manifest.labels.get(Smoother.highest(outputs.probabilities())),
-                outputs.routine() == null ? null : manifest.routines.get(Smoother.highest(outputs.routine())),
-                outputs.probabilities(),
-                outputs.unknown(),
-                manifest,
-                present.clone(),
-                outputs.descriptors()));
+        listener.accept(labeller.label(number, Math.round(startUs) * 1000, window, present));
     }
 }

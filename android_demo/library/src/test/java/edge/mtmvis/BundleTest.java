@@ -49,7 +49,7 @@ public class BundleTest {
         refused("has no manifest.json", Map.of());
         refused("is damaged", Map.of("manifest.json", "{\"a\":".repeat(100_000).getBytes(UTF_8)));
         refused("model file is missing", Map.of("manifest.json", files().get("manifest.json")));
-        refused("format version 3", edited("\"format_version\": 1", "\"format_version\": 3"));
+        refused("format version 4", edited("\"format_version\": 1", "\"format_version\": 4"));
         refused("out of range", edited("\"hop_samples\": 25", "\"hop_samples\": 0"));
         refused("fails its self-check", edited("\"unknown\": 2", "\"unknown\": 3"));
         refused("does not run here", edited("\"window_samples\": 50", "\"window_samples\": 60"));

@@ -11,6 +11,7 @@ import edge.mtmvis.testing.FineTuner;
 import edge.mtmvis.testing.Project;
 import java.io.File;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.AfterClass;
@@ -104,6 +105,22 @@ public class FineTunerTest {
         sync.force();
         assertNotNull(finish(sync).bundle());
         assertEquals(0, sync.refused());
+    }
+
+    @Test
+    public void aStageThatAnOlderReleaseLeftWaitingIsLearned() throws Exception {
+        Pairing pairing = Pairing.fromLink(server.link("upgrader"));
+        File folder = Project.scratch(), outboxes = Project.scratch();
+        var sync = new Sync(pairing, folder, outboxes);
+        sync.pull();
+        try (var recognizer = Recognizer.load(folder)) {
+            byte[] second = stage(recognizer, "brushing", "brushing").encode();
+            // Format 1 lacks bytes 30 to 33, which are the definition and the width.
+            var first = ByteBuffer.allocate(second.length - 4).put(second, 0, 30);
+            first.put(second, 34, second.length - 34).putShort(4, (short) 1);
+            Disk.write(new File(outboxes, pairing.person() + "/1700000000000000-old.stage"), first.array());
+        }
+        assertTrue(finish(sync).bundle().manifest.labels.contains("brushing"));
     }
 
     @Test

@@ -6,12 +6,14 @@ import static org.junit.Assert.assertArrayEquals;
 import static org.junit.Assert.assertEquals;
 import static org.junit.Assert.assertFalse;
 import static org.junit.Assert.assertThrows;
+import static org.junit.Assert.assertTrue;
 
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import org.json.JSONArray;
 import org.json.JSONObject;
 import org.junit.Test;
@@ -64,24 +66,35 @@ public class VectorsTest {
         }
     }
 
-    private static void windowsGiveOutputs(String folder) throws IOException {
+    /** The vectors' own folder, and each one in it that has a bundle and its outputs. */
+    private static List<String> folders() {
+        var found = new ArrayList<>(List.of(""));
+        for (File folder : VECTORS.listFiles(file -> new File(file, "outputs.json").exists())) {
+            found.add(folder.getName() + "/");
+        }
+        assertTrue(found.containsAll(List.of("fcm-pnn/", "routines/")));
+        return found;
+    }
+
+    private static void windowsGiveOutputs(Bundle bundle, String folder) throws IOException {
         List<JSONObject> windows = cases("windows.json"), outputs = cases(folder + "outputs.json");
-        try (var classifier = Classifier.open(Bundle.read(new File(VECTORS, folder + "bundle")), Format.ONNX, 1)) {
+        try (var classifier = Classifier.open(bundle, Format.ONNX, 1)) {
             for (int c = 0; c < windows.size(); c++) {
                 JSONObject given = windows.get(c), expected = outputs.get(c);
                 JSONArray numbers = given.getJSONArray("numbers");
-                float[] state = null;
+                Map<String, float[]> state = Map.of();
                 for (int w = 0; w < numbers.length(); w++) {
                     boolean follows = w > 0 && numbers.getInt(w) == numbers.getInt(w - 1) + 1;
-                    var found =
-                            classifier.run(row(given, "windows", w), row(given, "present", w), follows ? state : null);
+                    var found = classifier.run(
+                            row(given, "windows", w), row(given, "present", w), follows ? state : Map.of());
                     state = found.nextState();
-                    assertArrayEquals(row(expected, "probabilities", w), found.probabilities(), 1e-4f);
-                    assertEquals(row(expected, "unknown", w)[0], found.unknown(), 1e-3);
-                    if (folder.isEmpty()) {
-                        assertArrayEquals(row(expected, "descriptors", w), found.descriptors(), 1e-3f);
-                    } else if (folder.equals("routines/")) {
-                        assertArrayEquals(row(expected, "routine", w), found.routine(), 1e-4f);
+                    assertArrayEquals(folder, row(expected, "probabilities", w), found.probabilities(), 1e-4f);
+                    assertEquals(folder, row(expected, "unknown", w)[0], found.unknown(), 1e-3);
+                    if (expected.has("descriptors")) {
+                        assertArrayEquals(folder, row(expected, "descriptors", w), found.descriptors(), 1e-3f);
+                    }
+                    if (expected.has("routine")) {
+                        assertArrayEquals(folder, row(expected, "routine", w), found.routine(), 1e-4f);
                     }
                 }
             }
@@ -89,20 +102,21 @@ public class VectorsTest {
     }
 
     @Test
-    public void compactGivesItsOutputs() throws IOException {
-        windowsGiveOutputs("");
+    public void everyBundleGivesItsOutputs() throws IOException {
+        for (String folder : folders()) {
+            windowsGiveOutputs(Bundle.read(new File(VECTORS, folder + "bundle")), folder);
+        }
     }
 
     @Test
-    public void fcmPnnGivesItsOutputsAndCannotUpload() throws IOException {
-        windowsGiveOutputs("fcm-pnn/");
+    public void aStateAndAHeadAreBoundByTheNamesInTheSpecification() throws IOException {
+        windowsGiveOutputs(Bundle.of(SpecTest.withOtherNames()), "routines/");
+    }
+
+    @Test
+    public void fcmPnnCannotUpload() throws IOException {
         Manifest manifest = Bundle.read(new File(VECTORS, "fcm-pnn/bundle")).manifest;
         assertThrows(IllegalArgumentException.class, () -> new Stage(manifest));
-    }
-
-    @Test
-    public void aromaGivesItsOutputs() throws IOException {
-        windowsGiveOutputs("routines/");
     }
 
     @Test
@@ -126,9 +140,8 @@ public class VectorsTest {
                             row(outputs.get(c), "probabilities", w),
                             found.get(w).probabilities(),
                             1e-4f);
-                    int top = Smoother.highest(row(outputs.get(c), "routine", w));
                     assertEquals(
-                            recognizer.manifest().routines.get(top),
+                            Labeller.likeliest(recognizer.manifest().routines, row(outputs.get(c), "routine", w)),
                             found.get(w).routine());
                 }
                 found.clear();
@@ -139,31 +152,30 @@ public class VectorsTest {
     @Test
     public void outputsGiveLabels() throws IOException {
         for (JSONObject given : cases("labels.json")) {
-            var smoother = new Smoother(
-                    Json.texts(given.getJSONArray("labels")),
-                    given.getDouble("smoothing"),
-                    given.getDouble("unknown_threshold"));
+            var filter = new Filter(Json.texts(given.getJSONArray("labels")), Filter.Settings.of(given));
             for (int w = 0; w < given.getJSONArray("numbers").length(); w++) {
-                String label = smoother.step(
+                Filter.Answer answer = filter.step(
                         given.getJSONArray("numbers").getInt(w),
                         row(given, "probabilities", w),
                         given.getJSONArray("unknown").getFloat(w));
-                assertEquals(given.getJSONArray("label").getString(w), label);
-                assertEquals(given.getJSONArray("confidence").getDouble(w), smoother.confidence, 1e-6);
+                assertEquals(given.getJSONArray("label").getString(w), answer.label());
+                assertEquals(given.getJSONArray("confidence").getDouble(w), answer.confidence(), 1e-6);
             }
         }
     }
 
     @Test
     public void aStageGivesItsBytes() throws IOException {
-        var given = new JSONObject(text("stage.json"));
-        var stage = new Stage(Bundle.read(BUNDLE).manifest);
+        var given = new JSONObject(text("stage-2.json"));
+        int streams = row(given, "present", 0).length;
+        var stage = new Stage(
+                given.getString("descriptor_id"), given.getInt("definition"), streams, given.getInt("width"));
         for (int w = 0; w < given.getJSONArray("label").length(); w++) {
             String label = given.getJSONArray("labels")
                     .getString(given.getJSONArray("label").getInt(w));
-            stage.add(label, row(given, "present", w), row(given, "descriptors", w));
+            stage.add(label.replace("unknown", " UnKnown"), row(given, "present", w), row(given, "descriptors", w));
         }
-        assertArrayEquals(Files.readAllBytes(new File(VECTORS, "stage.bin").toPath()), stage.encode());
+        assertArrayEquals(Files.readAllBytes(new File(VECTORS, "stage-2.bin").toPath()), stage.encode());
     }
 
     @Test

@@ -94,7 +94,7 @@ final class Cards {
                     case RECORDING ->
                         List.of(new Card(
                                 screen.describe(recording),
-                                text(R.string.tap_to_stop, recording.label()),
+                                text(R.string.tap_to_stop, screen.shown(recording.label())),
                                 () -> hub.post(hub::stopRecording)));
                 };
         if (row != Row.HOME && row != Row.RECORDING) {
@@ -127,18 +127,17 @@ final class Cards {
 
     private List<Card> today() {
         var cards = new ArrayList<Card>();
-        for (Map.Entry<String, Long> total : hub.timeline.totals(hub.clock.getAsLong())) {
+        for (Map.Entry<String, Long> total : screen.totals()) {
             cards.add(new Card(total.getKey(), DateUtils.formatElapsedTime(total.getValue() / 1000), null));
         }
         return cards;
     }
 
     private List<Card> labels() {
-        Manifest manifest = hub.manifest;
-        List<String> known = manifest == null ? List.of() : manifest.labels;
+        List<String> known = screen.teachable();
         var cards = new ArrayList<Card>();
         for (String label : known) {
-            cards.add(doing(label, text(R.string.record), () -> hub.record(label)));
+            cards.add(doing(screen.shown(label), text(R.string.record), () -> hub.record(label)));
         }
         int number = 1;
         while (known.contains(text(R.string.numbered_label, number))) {

@@ -312,7 +312,8 @@ final class Hub {
         if (recorder.state != null && !settings.is(Settings.RECORDING_USED)) {
             throw new IllegalStateException(context.getString(R.string.unused_recording));
         }
-        String label = Stage.checkedName(typed);
+        boolean none = typed.trim().equalsIgnoreCase(context.getString(R.string.none_of_these));
+        String label = none ? Prediction.UNKNOWN : Stage.checkedLabel(typed);
         recorder.discard();
         settings.put(Settings.RECORDING_USED, false);
         recorder.start(label, view, found);

@@ -19,6 +19,7 @@ import edge.mtmvis.Pairing;
 import edge.mtmvis.Stage;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
@@ -187,9 +188,12 @@ public final class PhoneActivity extends Screen {
 
     private void drawTeaching() {
         Manifest manifest = hub.manifest;
-        if (manifest != null && !manifest.labels.equals(labels)) {
-            labels = manifest.labels;
-            label.setAdapter(new ArrayAdapter<>(this, android.R.layout.simple_dropdown_item_1line, labels));
+        List<String> teachable = teachable();
+        if (!teachable.equals(labels)) {
+            labels = teachable;
+            var offered = new ArrayList<>(labels);
+            offered.replaceAll(this::shown);
+            label.setAdapter(new ArrayAdapter<>(this, android.R.layout.simple_dropdown_item_1line, offered));
         }
         Recorder.State recording = hub.recorder.state;
         boolean running = recording != null && recording.running();
@@ -205,7 +209,7 @@ public final class PhoneActivity extends Screen {
         long nowMs = hub.clock.getAsLong();
         ((TimelineView) find(R.id.timeline)).show(hub.timeline.spans(nowMs), labels);
         var text = new SpannableStringBuilder();
-        for (Map.Entry<String, Long> total : hub.timeline.totals(nowMs)) {
+        for (Map.Entry<String, Long> total : totals()) {
             text.append(text.length() == 0 ? "" : "\n")
                     .append("■ ", new ForegroundColorSpan(TimelineView.colour(total.getKey(), labels)), 0)
                     .append(getString(

@@ -14,6 +14,9 @@ import edge.mtmvis.Prediction;
 import java.io.File;
 import java.io.FileOutputStream;
 import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
 
 /** What both screens share: permissions, the service, and the words for the hub's state. */
 abstract class Screen extends Activity {
@@ -99,11 +102,33 @@ abstract class Screen extends Activity {
         } else if (now == null) {
             return new Lines(getString(hub.hasWork() ? R.string.listening : R.string.paused), "");
         }
-        String detail = now.label().equals(Prediction.UNKNOWN)
+        String detail = Prediction.isUnknown(now.label())
                 ? getString(R.string.nothing_taught)
                 : getString(R.string.confidence, Math.round(100 * now.confidence()));
         return new Lines(
-                now.label(), now.routine() == null ? detail : getString(R.string.routine, detail, now.routine()));
+                shown(now.label()),
+                now.routine() == null ? detail : getString(R.string.routine, detail, now.routine()));
+    }
+
+    /** A label in the wearer's words. */
+    String shown(String label) {
+        return Prediction.isUnknown(label) ? getString(R.string.none_of_these) : label;
+    }
+
+    /** What a recording can be of, without a new name: the model's activities and, last, none of them. */
+    List<String> teachable() {
+        Manifest manifest = hub.manifest;
+        var labels = new ArrayList<>(manifest == null ? List.of() : manifest.labels);
+        labels.removeIf(Prediction::isUnknown); // An older release let an activity have that name.
+        labels.add(Prediction.UNKNOWN);
+        return labels;
+    }
+
+    /** Today's milliseconds by activity, longest first. */
+    List<Map.Entry<String, Long>> totals() {
+        List<Map.Entry<String, Long>> totals = hub.timeline.totals(hub.clock.getAsLong());
+        totals.removeIf(total -> Prediction.isUnknown(total.getKey()));
+        return totals;
     }
 
     String warning() {
@@ -117,7 +142,7 @@ abstract class Screen extends Activity {
     String describe(Recorder.State recording) {
         String time = DateUtils.formatElapsedTime(Math.max(recording.seconds(), 0));
         if (!recording.running()) {
-            return getString(R.string.recorded, recording.label(), time);
+            return getString(R.string.recorded, shown(recording.label()), time);
         }
         return recording.seconds() < 0
                 ? getString(R.string.get_ready, -recording.seconds())

@@ -23,7 +23,7 @@ public final class TimelineView extends View {
 
     /** Hues a golden angle apart stay distinct however many activities there are. */
     static int colour(String label, List<String> labels) {
-        int place = label.equals(Prediction.UNKNOWN) ? -1 : labels.indexOf(label);
+        int place = Prediction.isUnknown(label) ? -1 : labels.indexOf(label);
         return place < 0 ? Color.GRAY : Color.HSVToColor(new float[] {(20 + 137.5f * place) % 360, 0.75f, 0.75f});
     }
 

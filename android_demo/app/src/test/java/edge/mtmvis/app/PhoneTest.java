@@ -13,7 +13,9 @@ import android.content.Intent;
 import android.hardware.Sensor;
 import android.net.Uri;
 import android.view.View;
+import android.widget.AutoCompleteTextView;
 import android.widget.TextView;
+import edge.mtmvis.Prediction;
 import edge.mtmvis.testing.FineTuner;
 import edge.mtmvis.testing.Project;
 import java.io.File;
@@ -248,6 +250,25 @@ public class PhoneTest {
         assertTrue(
                 rows.get(1),
                 rows.get(1).matches("\"wearer-\\w+\",\"recording-.*\",phone,acc,\\d+,.*,\"eating, seated\""));
+    }
+
+    @Test
+    public void noneOfTheseIsOfferedAndIsNeverAnActivity() throws Exception {
+        device.withMotionSensors().withPermissions().withBundle(Project.BUNDLE);
+        open(null);
+        device.move("brushing", 0, 20);
+        assertEquals(Prediction.UNKNOWN, device.hub().latest.label());
+        assertEquals(List.of("None of these", "Nothing yet"), List.of(text(R.id.headline), text(R.id.totals)));
+        assertEquals(
+                "None of these",
+                ((AutoCompleteTextView) find(R.id.label)).getAdapter().getItem(4));
+        for (String typed : List.of("None of these", "UNKNOWN ")) {
+            record(typed, "brushing", 18);
+            press(R.id.record);
+            assertEquals("None of these, 00:10", text(R.id.recording));
+            assertEquals(Prediction.UNKNOWN, device.hub().recorder.recording().label);
+            press(R.id.discard);
+        }
     }
 
     @Test

@@ -7,9 +7,13 @@ import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HexFormat;
 import java.util.List;
+import org.json.JSONObject;
 
 /** The Python side of the repository, for tests. */
 public final class Project {
@@ -50,6 +54,22 @@ public final class Project {
             }
         }));
         return folder.toFile();
+    }
+
+    public static JSONObject manifest(File bundle) throws IOException {
+        return new JSONObject(new String(Files.readAllBytes(new File(bundle, "manifest.json").toPath()), UTF_8));
+    }
+
+    /** An edited manifest's file, under a checksum that is right. */
+    public static byte[] signed(JSONObject manifest) {
+        String zeros = "0".repeat(64), text = manifest.put("checksum", zeros).toString();
+        try {
+            byte[] digest = MessageDigest.getInstance("SHA-256")
+                    .digest(text.replace(" ", "").getBytes(UTF_8));
+            return text.replace(zeros, HexFormat.of().formatHex(digest)).getBytes(UTF_8);
+        } catch (NoSuchAlgorithmException required) {
+            throw new AssertionError(required);
+        }
     }
 
     public static File fixtures(String what) throws Exception {
