@@ -8,7 +8,7 @@ import torch
 from benchmarks.common import LEARNING_SETS, data_sets, fold_models, parser, report
 from benchmarks.peers import forest
 from edge_mtmvis.evaluation.metrics import score
-from edge_mtmvis.evaluation.new_people import folds
+from edge_mtmvis.evaluation.splits import by_people
 from edge_mtmvis.exporting.export import build_bundle
 from edge_mtmvis.runtime.engines import Engine
 from edge_mtmvis.training.examples import describe
@@ -78,7 +78,7 @@ def precisions(name, models):
 
 def random_forest(name, dataset):
     table, pairs = forest.features(dataset), []
-    for training, test in folds(dataset):
+    for training, test in by_people(dataset):
         model = forest.forest(0).fit(table[training.row], training.label)
         pairs.append((test.label, model.predict_proba(table[test.row])))
     report(set=name, model="random forest", views="all", macro_f1=pooled_f1(pairs))

@@ -15,14 +15,15 @@ from skfuzzy import cmeans
 from sklearn.model_selection import KFold
 
 from benchmarks.common import data_sets, parser, report
-from edge_mtmvis.evaluation.new_people import evaluate_new_people
+from edge_mtmvis.evaluation.held_out import evaluate_new_people
+from edge_mtmvis.evaluation.runner import Runner
 from edge_mtmvis.networks.descriptors.first import FirstDescriptors
 from edge_mtmvis.networks.pnn import Pnn
 from edge_mtmvis.prototypes.fuzzy import FUZZIFIER, fuzzy_c_means
 from edge_mtmvis.prototypes.memory import MAX_PROTOTYPES
 from edge_mtmvis.training.examples import describe
-from edge_mtmvis.training.fit import fit
 from edge_mtmvis.training.optimise import reproducibly
+from edge_mtmvis.training.train import Settings
 
 
 def memberships(points, centres):
@@ -76,8 +77,8 @@ def main():
         with reproducibly(0):
             for method, (ms, objectives, accuracy) in five_folds(dataset).items():
                 report(set=name, method=method, ms=ms, objective=objectives, accuracy=accuracy)
-        fits = (partial(fit, kind="fcm-pnn", seed=seed) for seed in range(options.seeds))
-        f1 = [evaluate_new_people(dataset, each).overall.macro_f1 for each in fits]
+        runners = (Runner(Settings("fcm-pnn", seed=seed)) for seed in range(options.seeds))
+        f1 = [evaluate_new_people(dataset, each).overall.macro_f1 for each in runners]
         report(set=name, model="fcm-pnn", macro_f1=f1)
 
 

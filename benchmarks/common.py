@@ -8,8 +8,9 @@ from pathlib import Path
 import duckdb
 import numpy as np
 
-from edge_mtmvis.evaluation.new_people import folds
+from edge_mtmvis.evaluation.splits import by_people
 from edge_mtmvis.recordings.loading import load_dataset
+from edge_mtmvis.training.examples import describe
 from edge_mtmvis.training.fit import fit
 
 LEARNING_SETS = ["dsads", "wisdm", "classyglass", "realworld"]
@@ -49,10 +50,15 @@ def trained(options, name, dataset, seed, **settings):
 
 def fold_models(options, name, dataset, seed, without=(), **settings):
     """Each fold's model, trained without the activities in `without`, and the fold's test windows."""
-    for fold, (training, test) in enumerate(folds(dataset)):
+    for fold, (training, test) in enumerate(by_people(dataset)):
         training = training.select(~np.isin(training.label, without))
         learner = trained(options, f"{name}-fold{fold}", training, seed, **settings)
         yield learner, test.with_streams(learner.network.layout.streams)
+
+
+def general_probabilities(learner, dataset):
+    """The general task's answers, with a column for each of the dataset's labels."""
+    return learner.probabilities_of(describe(dataset, learner.network.features).as_general(), dataset.labels)
 
 
 def write_table(dataset, path):

@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from benchmarks.common import data_sets, parser, report, trained
+from benchmarks.common import data_sets, general_probabilities, parser, report, trained
 from edge_mtmvis.evaluation.metrics import score
-from edge_mtmvis.evaluation.new_people import general_probabilities
 from edge_mtmvis.training.lesson import Stage
 from edge_mtmvis.training.stage import fold_people, learn_personal, personal_copy
 

@@ -13,7 +13,7 @@ from benchmarks.common import parser, report, write_table
 from benchmarks.latency import SHAPES, medians, noise
 from benchmarks.peers import forest
 from edge_mtmvis import Recognizer
-from edge_mtmvis.evaluation.new_people import folds
+from edge_mtmvis.evaluation.splits import by_people
 from edge_mtmvis.exporting.export import build_bundle
 from edge_mtmvis.recordings.cutting import cut_recordings
 from edge_mtmvis.recordings.loading import load_dataset, read_all
@@ -72,7 +72,7 @@ def best_ms(call):
 
 def an_hour(name, dataset):
     """From a Parquet file to labels, and from windows to labels. The forest uses our reader."""
-    training, test = next(folds(dataset))
+    training, test = by_people(dataset)[0]
     training = training.select(slice(None, None, 2))
     recognizer = Recognizer(build_bundle(fit(training, steps=20))[0])
     trees = forest.forest(0).fit(forest.features(training), training.label)

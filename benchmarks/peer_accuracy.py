@@ -9,11 +9,11 @@ from itertools import product
 import numpy as np
 from sklearn.metrics import f1_score
 
-from benchmarks.common import LEARNING_SETS, data_sets, parser, report
+from benchmarks.common import LEARNING_SETS, data_sets, general_probabilities, parser, report
 from benchmarks.peers.convert import PEERS
 from benchmarks.peers.deepconvlstm import MixedPrecisionDeepConvLSTM
 from benchmarks.peers.training import STEPS_A_CHECK, Curve, seconds_a_step, train_peer
-from edge_mtmvis.evaluation.new_people import folds, general_probabilities
+from edge_mtmvis.evaluation.splits import by_people
 from edge_mtmvis.training.fit import fit
 
 SCHEDULES = 25, 50, 100, 200, 400, 800, 1600
@@ -52,7 +52,7 @@ def race(dataset, seed, goal):
     """The shortest schedule on which `compact` reaches an F1. Descriptors, memory and Fisher values count."""
     for steps in SCHEDULES:
         truth, answers, seconds = [], [], []
-        for training, test in folds(dataset):
+        for training, test in by_people(dataset):
             start = time.process_time()
             learner = fit(training, seed=seed, steps=steps)
             seconds.append(time.process_time() - start)
@@ -71,7 +71,7 @@ def main():
         for peer, seed in product(options.peers, range(options.seeds)):
             found = [
                 (curve_of(options, f"{name}-fold{fold}", training, test, peer, seed), test.label)
-                for fold, (training, test) in enumerate(folds(dataset))
+                for fold, (training, test) in enumerate(by_people(dataset))
             ]
             f1, steps = at(found, [curve.validation.argmax() for curve, _ in found])
             # In the peer's favour: the moment at which it happened to do best on the test people.

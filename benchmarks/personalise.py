@@ -3,7 +3,8 @@
 import numpy as np
 
 from benchmarks.common import LEARNING_SETS, data_sets, fold_models, parser, report
-from edge_mtmvis.evaluation.personalise import first_seconds, personalise
+from edge_mtmvis.evaluation.newcomer import first_seconds
+from edge_mtmvis.evaluation.personalise import personalise
 from edge_mtmvis.training.checks import refusal
 from edge_mtmvis.training.lesson import Stage
 from edge_mtmvis.training.stage import learn_personal, personal_copy

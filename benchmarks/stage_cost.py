@@ -8,7 +8,7 @@ import psutil
 from benchmarks.common import LEARNING_SETS, data_sets, fold_models, parser, report
 from benchmarks.peers.tinierhar import TinierHAR
 from benchmarks.peers.training import seconds_a_step
-from edge_mtmvis.evaluation.personalise import first_seconds
+from edge_mtmvis.evaluation.newcomer import first_seconds
 from edge_mtmvis.training.encoding import encode
 from edge_mtmvis.training.examples import describe
 from edge_mtmvis.training.lesson import Stage

@@ -13,7 +13,7 @@ import numpy as np
 import edge_mtmvis
 from benchmarks.common import data_sets, parser, report, write_table
 from benchmarks.unknown import held_out_models
-from edge_mtmvis.evaluation.personalise import first_seconds
+from edge_mtmvis.evaluation.newcomer import first_seconds
 from edge_mtmvis.training.model import Model
 
 

@@ -4,7 +4,7 @@ import numpy as np
 from sklearn.metrics import roc_auc_score
 
 from benchmarks.common import data_sets, fold_models, parser, report
-from edge_mtmvis.evaluation.personalise import first_seconds
+from edge_mtmvis.evaluation.newcomer import first_seconds
 from edge_mtmvis.training.examples import describe
 from edge_mtmvis.training.lesson import Stage
 from edge_mtmvis.training.stage import learn_personal, personal_copy

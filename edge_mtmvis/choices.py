@@ -4,7 +4,7 @@ from typing import Literal
 
 Format = Literal["onnx", "tflite"]
 Precision = Literal["fp32", "fp16", "int8"]
-Protocol = Literal["new-people", "stream", "personalise"]
+Protocol = Literal["new-people", "new-recordings", "stream", "personalise"]
 ViewBy = Literal["position", "sensor"]
 
 DEFAULT_WINDOW_S = 2.5

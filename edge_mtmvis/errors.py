@@ -9,7 +9,7 @@ if TYPE_CHECKING:
 
 _EXTRAS = {
     **dict.fromkeys(("jinja2", "matplotlib"), "plot"),
-    **dict.fromkeys(("torch", "onnx", "safetensors", "sklearn", "threadpoolctl"), "train"),
+    **dict.fromkeys(("torch", "onnx", "safetensors", "sklearn", "joblib", "threadpoolctl"), "train"),
     **dict.fromkeys(("alembic", "cryptography", "dbos", "fastapi", "limits"), "server"),
     **dict.fromkeys(("prometheus_client", "psycopg", "sqlalchemy", "uvicorn"), "server"),
 }

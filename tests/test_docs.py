@@ -45,7 +45,7 @@ def test_a_pages_commands_run_in_order(page, tmp_path, monkeypatch):
     shutil.copytree(ROOT / "tests/stored/model-1", "model")
     shutil.copytree(ROOT / "export/vectors/bundle", "bundle")
     (tmp_path / "data").mkdir()
-    people = [8, 9] if page.stem in ("training", "reports") else [9]
+    people = [8, 9] if page.stem in ("evaluation", "reports") else [9]
     motion.write(tmp_path / "data/days.csv", motion.days(people, rounds=1), motion.DAY_HEADER)
     url = ""
     with ExitStack() as stack:
@@ -56,9 +56,9 @@ def test_a_pages_commands_run_in_order(page, tmp_path, monkeypatch):
                 url = stack.enter_context(Service(words[1], "sqlite:///edge-mtmvis.db")).url
             else:
                 words = [url if word.startswith("http://") else word for word in words]
-                done = CliRunner().invoke(
-                    app, words + QUICK.get(words[0], "").split(), catch_exceptions=False
-                )
+                trains_nothing = words[0] == "evaluate" and "--model" in words
+                quick = [] if trains_nothing else QUICK.get(words[0], "").split()
+                done = CliRunner().invoke(app, words + quick, catch_exceptions=False)
                 assert done.exit_code == 0, done.output
                 for name, value in re.findall(r"^export (\w+)=(.*)$", done.stdout, re.MULTILINE):
                     monkeypatch.setenv(name, value)

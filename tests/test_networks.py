@@ -10,7 +10,6 @@ import pytest
 
 import edge_mtmvis
 from edge_mtmvis import InputError, Recognizer
-from edge_mtmvis.evaluation.new_people import general_probabilities
 from edge_mtmvis.recordings.cutting import cut_recordings
 from edge_mtmvis.recordings.loading import load_dataset, read_all
 from edge_mtmvis.runtime.labeller import Labeller
@@ -56,8 +55,9 @@ def test_the_same_answers_after_save_and_load_and_in_both_engines(trained, day):
     learner, place = trained
     dataset = windows_of(day[0], learner.network.layout)
     dataset = replace(dataset, labels=learner.labels)
-    expected = general_probabilities(learner, dataset)
-    np.testing.assert_array_equal(general_probabilities(Model(place / "model").shared, dataset), expected)
+    expected = learner.trainer.run(learner, dataset)["probabilities"]
+    saved = Model(place / "model").shared
+    np.testing.assert_array_equal(saved.trainer.run(saved, dataset)["probabilities"], expected)
     for engine in ("onnx", "tflite"):
         found = Recognizer.load(place / "bundle", engine).predict(day[0])
         np.testing.assert_allclose([p.probabilities for p in found], expected, atol=1e-4)
@@ -134,7 +134,8 @@ def test_aroma_trains_with_labels_or_routines_missing(tmp_path, training_data):
     report = edge_mtmvis.evaluate(
         motion.write(tmp_path / "a.csv", patchy, motion.DAY_HEADER), network="aroma", steps=15
     )
-    assert (list(report.by_person), list(report.routines.by_person)) == (["p0"], ["p0", "p1"])
+    assert (report.label, list(report.routines.by_person)) == (None, ["p0", "p1"])
+    assert report.unscored[0].never_trained == ["jogging", "rowing", "sitting", "walking"]
     bare = motion.write(tmp_path / "b.csv", table, motion.DAY_HEADER, without=["label"])
     assert list(edge_mtmvis.train(bare, tmp_path / "model", network="aroma", steps=5).routines) == [
         "commute",

@@ -27,12 +27,13 @@ class Page(HTMLParser):
     def __init__(self, html):
         super().__init__()
         self.tags, self.addresses, self.tables, self._text = set(), [], {}, ""
+        self.titles = []
         self.feed(html)
 
     def handle_starttag(self, tag, attributes):
         self.tags.add(tag)
         self.addresses += [value for name, value in attributes if name in ("src", "href")]
-        if tag in ("h2", "h3", "th", "td"):
+        if tag in ("h2", "h3", "th", "td", "title"):
             self._text = ""
         elif tag == "tr":
             self._rows.append([])
@@ -45,6 +46,8 @@ class Page(HTMLParser):
             self._rows = self.tables.setdefault(self._text, [])
         elif tag in ("th", "td"):
             self._rows[-1].append(self._text.strip())
+        elif tag == "title":
+            self.titles.append(self._text)
 
     def check_stands_alone(self):
         assert not self.tags & {"b", "i", "script", "link"}
@@ -70,22 +73,27 @@ def test_the_page_has_the_results_figures_and_names_stay_text(result):
     page = Page(render(result))
     page.check_stands_alone()
     header, *rows = page.tables["Confusion matrix"]
-    assert header[1:] == [row[0] for row in rows] == sorted(AWKWARD.values())
+    assert header[1:] == [*(row[0] for row in rows), "unknown"] == [*sorted(AWKWARD.values()), "unknown"]
     for place, (name, *cells) in enumerate(rows):
-        assert int(cells[place] or 0) == round(result.by_activity[name].accuracy)
-    assert [(row[0], row[2]) for row in page.tables["Accuracy by person"][1:]] == [
-        (name, f"{result.by_person[name].accuracy:.1f}") for name in ("<i>p0", "<i>p1")
+        assert int(cells[place] or 0) == round(result.label.by_activity[name].accuracy)
+    assert [(row[0], row[2], row[5]) for row in page.tables["Accuracy by person"][1:]] == [
+        (name, f"{result.label.by_person[name].accuracy:.1f}", f"{result.by_person[name].accuracy:.1f}")
+        for name in ("<i>p0", "<i>p1")
     ]
+    assert page.tables["Episodes"][1][:3] == ["any overlap", "6", str(result.episodes.any_overlap.found)]
+    bars = [title.rpartition(", ")[0] for title in page.titles[1:]]
+    assert bars == [span.label for line in result.timelines for span in (*line.truths, *line.episodes)]
+    assert set(bars) == set(AWKWARD.values())
     assert [row[0] for row in page.tables["Accuracy by subset of views"][1:]] == ["all", "phone", "watch"]
     assert page.tables["Over views"][0] == ["", "phone", "watch"]
     assert len(page.tables["Accuracy against latency and size"]) == 1 + 6
 
 
 def test_each_part_of_the_closer_look_may_be_missing(result):
-    plain = {"As a wearer sees it", "Accuracy by activity", "Accuracy by person"}
-    assert set(Page(render(replace(result, details=None))).tables) == plain
+    plain = set(Page(render(replace(result, details=None))).tables)
+    assert plain & CLOSER_LOOK == {"Confusion matrix"}
     bare = replace(result.details, by_views=[], view_attention=None, layer_attention=None, files=[])
-    assert set(Page(render(replace(result, details=bare))).tables) == {*plain, "Confusion matrix"}
+    assert set(Page(render(replace(result, details=bare))).tables) == plain
     refused = replace(bare, not_exported={"int8": "It loses 3 points."})
     assert "refuses int8: It loses 3 points." in render(replace(result, details=refused))
 
@@ -93,7 +101,7 @@ def test_each_part_of_the_closer_look_may_be_missing(result):
 def test_routines_have_their_own_table(result):
     both = replace(result, routines=result, details=None)
     assert len(Page(render(both)).tables["Accuracy by routine"]) == 1 + 3 + 1
-    assert set(Page(render(replace(both, continuity=None))).tables) == {
+    assert set(Page(render(replace(both, label=None, episodes=None, timelines=[]))).tables) == {
         "Accuracy by routine",
         "Accuracy by person",
     }
@@ -117,6 +125,17 @@ def test_evaluate_writes_the_personalise_page_beside_its_json(data, tmp_path):
     assert set(page.tables) > CLOSER_LOOK | {"Accuracy over stages", "Accuracy by person"}
     pooled = result["details"]["by_views"][-1]["scores"]["accuracy"]
     assert pooled == pytest.approx(result["same_recording"]["accuracy_after"], abs=0.011)
+
+
+def test_models_are_compared_on_one_page(trained_model, bundle, newcomer_data):
+    result = edge_mtmvis.evaluate(newcomer_data, model=[bundle, trained_model], details=True)
+    page = Page(render(result))
+    page.check_stands_alone()
+    assert page.tables["Side by side"][:2] == [
+        ["", str(bundle), str(trained_model)],
+        ["label right", *(f"{each.label.overall.accuracy:.1f}" for each in result.models)],
+    ]
+    assert set(page.tables) > CLOSER_LOOK | {"Timelines"}
 
 
 def test_profile_writes_its_page_without_torch(tmp_path):
@@ -148,7 +167,7 @@ def test_a_report_replaces_only_a_report(result, data, tmp_path):
     out, recording = tmp_path / "report.html", data.read_bytes()
     write_report(result, out)
     write_report(replace(result, details=None), out)
-    assert "Confusion" not in out.read_text(encoding="utf-8")
+    assert "Attention" not in out.read_text(encoding="utf-8")
     for place, cause in ((data, "not a report"), (tmp_path, "not a file"), (data / "r.html", "not a folder")):
         with pytest.raises(InputError, match=cause):
             write_report(result, place)

@@ -1,7 +1,7 @@
 """The `evaluate` command."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Option, Typer
 
@@ -24,24 +24,29 @@ def evaluate(
     data: o.DataPaths,
     units: o.FromGroup,
     settings: o.FromGroup,
-    protocol: Annotated[choices.Protocol, Option(help="What to measure.")] = "new-people",
+    model: Annotated[
+        list[Path] | None,
+        Option(metavar="MODEL|BUNDLE", help="Score this, and train nothing. Repeat it to compare several."),
+    ] = None,
+    protocol: Annotated[
+        choices.Protocol | None, Option(help="By default new-people, or new-recordings for one person.")
+    ] = None,
     report: Annotated[
         Path | None,
-        Option(metavar="FILE.html", help="Also write a page with views, attention and precisions."),
+        Option(
+            metavar="FILE.html", help="Also write a page with timelines, views, attention and precisions."
+        ),
     ] = None,
     as_json: o.AsJson = False,
 ) -> None:
-    """Train on part of the data and score on the rest."""
-    printers: dict[str, Any] = {
-        "new-people": scores.on_new_people,
-        "stream": scores.streamed,
-        "personalise": scores.personalised,
-    }
+    """Train on part of the data and score on the rest, or score a model that exists."""
     if report:
         from edge_mtmvis.reporting import page
 
         page.check_destination(report)
-    result = api.evaluate(data, protocol, details=bool(report), progress=bar, units=units, **settings)
-    show(result, as_json, printers[protocol])
+    result = api.evaluate(
+        data, protocol, model=model or None, details=bool(report), progress=bar, units=units, **settings
+    )
+    show(result, as_json, scores.PRINTERS[result.protocol])
     if report:
         page.write_report(result, report)

@@ -32,7 +32,9 @@ def profiled(report: Profile) -> None:
             "engine": m.engine_version,
             "precision": m.precision,
             "threads": m.threads,
-            "accuracy": report.accuracy.get(m.bundle),
+            "label right": report.accuracy.get(m.bundle),
+            "best right": report.best_accuracy.get(m.bundle),
+            "unknown": report.unknown.get(m.bundle),
             "engine µs": _times(m.engine_alone),
             "readings to label µs": _times(m.readings_to_label),
             "paced µs": _times(m.paced),
@@ -45,6 +47,9 @@ def profiled(report: Profile) -> None:
     ]
     measured = [name for name, cell in rows[0].items() if cell is not None]
     table(measured, ([row[name] for name in measured] for row in rows))
+    for bundle, activities in report.never_trained.items():
+        if activities:
+            say(f"{bundle} was never trained on these, which are left out: {', '.join(activities)}.")
 
 
 def _listed(given: list[str] | None) -> list[str]:

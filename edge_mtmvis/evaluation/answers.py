@@ -30,6 +30,25 @@ def has_activity(dataset: Dataset) -> Mask:
     return ~np.isin(true_names(dataset), ["", UNKNOWN])
 
 
+def among(dataset: Dataset, others: Dataset) -> Mask:
+    """The windows that `others` has too. Both are from one cutting, but may differ in their streams."""
+    hops = max(dataset.index.max(initial=0), others.index.max(initial=0)) + 1
+    return np.isin(dataset.recording * hops + dataset.index, others.recording * hops + others.index)
+
+
+def heard_by(learner: Learner[Any], dataset: Dataset) -> Dataset:
+    """A fit may leave out streams of its data, as it does a magnetometer that is of no help."""
+    return dataset.with_streams(learner.network.layout.streams)
+
+
+def sharing_samples(dataset: Dataset, which: Mask) -> Mask:
+    """Those windows, and all that overlap one of them in time."""
+    reach = dataset.layout.hops_apart - 1
+    place = dataset.recording * (dataset.index.max(initial=0) + reach + 1) + dataset.index
+    chosen = np.sort(place[which])
+    return np.asarray(chosen.searchsorted(place - reach) < chosen.searchsorted(place + reach, "right"))
+
+
 @dataclass(frozen=True)
 class Answers:
     """One model's predictions, with an entry for each of the dataset's windows, in its order.
@@ -93,6 +112,7 @@ def answer_with_learner(learner: Learner[Any], dataset: Dataset, subject: str | 
 
     The filter starts afresh wherever a window is left out. So give it whole recordings, unlabelled time too.
     """
+    dataset = heard_by(learner, dataset)
     outputs = learner.trainer.run(learner, dataset, learner.task_of(subject))
     probabilities, unknown = outputs[PROBABILITIES], outputs[UNKNOWN_SCORE][:, 0].tolist()
     rule, numbers = learner.label_filter(), dataset.index.tolist()
@@ -104,6 +124,14 @@ def answer_with_learner(learner: Learner[Any], dataset: Dataset, subject: str | 
     predictions = [by_row[row] for row in range(len(dataset))]
     routines = outputs[learner.spec.heads[ROUTINE_HEAD]] if learner.routines else None
     return Answers(dataset, learner.labels, predictions, learner.routines, routines)
+
+
+def answer_within(
+    learner: Learner[Any], whole: Dataset, test: Dataset, subject: str | None = None
+) -> Answers:
+    """The answers that the windows of `test`, a selection of `whole`, get when their recordings are run."""
+    answers = answer_with_learner(learner, whole.select(np.isin(whole.recording, test.recording)), subject)
+    return answers.select(among(answers.dataset, test))
 
 
 def answer_with_bundle(classifier: Classifier, dataset: Dataset) -> Answers:

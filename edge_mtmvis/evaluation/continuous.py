@@ -7,18 +7,13 @@ from itertools import groupby, pairwise
 import numpy as np
 
 from edge_mtmvis.names import UNKNOWN
-from edge_mtmvis.networks.base import Base
 from edge_mtmvis.runtime.episodes import episodes
-from edge_mtmvis.runtime.filter import Belief
-from edge_mtmvis.runtime.labels import Grounds, Prediction
-from edge_mtmvis.signals.dataset import Dataset
-from edge_mtmvis.training.examples import describe
-from edge_mtmvis.training.learner import Learner
+from edge_mtmvis.runtime.labels import Prediction
 
 
 @dataclass(frozen=True)
 class Continuity:
-    """Of the smoothed `label`, over `hours` of labelled time.
+    """Of `label`, over `hours` of labelled time.
 
     An episode is false if it covers labelled windows and none has its label. A delay runs from the start
     of the first window that the new activity fills to the end of the first that is answered with it, so it
@@ -31,27 +26,6 @@ class Continuity:
     changes: int
     missed: int
     mean_delay_s: float | None
-
-
-def live(learner: Learner[Base], dataset: Dataset) -> Iterator[list[Prediction]]:
-    """For each stretch of consecutive windows, labelled or not, what a device would answer."""
-    probabilities, unknown = learner.answer(describe(dataset, learner.network.features).as_general())
-    layout, truths = dataset.layout, [*dataset.labels, ""]
-    rule = learner.label_filter()
-    for run in dataset.runs():
-        belief: Belief | None = None
-        answers = []
-        for number, row in enumerate(run.tolist()):
-            past, belief = belief, rule.step(belief, probabilities[row].tolist(), float(unknown[row]))
-            label, confidence = rule.answer(belief)
-            start_s = number * layout.hop_us / 1e6
-            answer = Prediction(
-                start_s, start_s + layout.window_s, label, "", confidence, probabilities[row], 0
-            )
-            answers.append(
-                answer._replace(true_label=truths[dataset.label[row]], grounds=Grounds(rule, past, belief))
-            )
-        yield answers
 
 
 def _false_episodes(run: list[Prediction]) -> int:

@@ -12,7 +12,7 @@ from edge_mtmvis.errors import InputError
 from edge_mtmvis.evaluation import views
 from edge_mtmvis.evaluation.metrics import Tally
 from edge_mtmvis.evaluation.precisions import FileScore, score_files
-from edge_mtmvis.evaluation.trial import Trial
+from edge_mtmvis.evaluation.trial import Trial, on_taught_windows
 from edge_mtmvis.profiling.hardware import hardware_name
 from edge_mtmvis.progress import Progress, silent
 
@@ -33,7 +33,7 @@ class Attention:
 
 @dataclass(frozen=True)
 class Details:
-    """Pooled over the protocol's last models. What does not apply to the network is empty or None.
+    """Of `best`, over the protocol's last models. What does not apply to the network is empty or None.
 
     `confusion[i][j]` counts the windows of `activities[i]` that were answered with `activities[j]`.
     `not_exported` gives the reason for each precision that is missing from `files`, whose latencies
@@ -70,9 +70,14 @@ def _files(trials: Sequence[Trial], progress: Progress) -> tuple[list[FileScore]
     return files, refused
 
 
-def examine(trials: Sequence[Trial], progress: Progress = silent) -> Details:
+def examine(trials: Sequence[Trial], progress: Progress = silent) -> Details | None:
+    """None if no model was tested on an activity of its own."""
+    if not (trials := on_taught_windows(trials)):
+        return None
     network, test = trials[0].learner.network, trials[0].test
     names = views.view_names(test.layout)
+    # Under `--view-by sensor`, a fit that left out the magnetometer has other views than one that kept it.
+    trials = [trial for trial in trials if views.view_names(trial.test.layout) == names]
     subsets = views.subsets(len(names))
     confusions, attended = np.zeros((len(subsets), len(test.labels), len(test.labels)), np.int64), []
     with progress("Views", len(trials) * len(subsets)) as advance:

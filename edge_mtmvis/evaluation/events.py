@@ -9,6 +9,7 @@ import numpy as np
 
 from edge_mtmvis.evaluation.answers import Answers
 from edge_mtmvis.evaluation.matching import ANY_OVERLAP, CLOSE_OVERLAP, Span, match, overlap_s
+from edge_mtmvis.evaluation.metrics import percent_of
 from edge_mtmvis.names import UNKNOWN
 from edge_mtmvis.runtime.episodes import episodes
 from edge_mtmvis.runtime.labels import Prediction
@@ -129,19 +130,12 @@ def _outcomes(stretches: Iterable[Stretch], least_overlap: float) -> _Outcomes:
     return outcomes
 
 
-def _ratio(part: int, whole: int) -> float | None:
-    return round(100 * part / whole, 2) if whole else None
-
-
 def _matches(outcomes: _Outcomes, hours: float) -> Matches:
     true, false, found = len(outcomes.true), len(outcomes.false), len(outcomes.found)
     delays = [delay_s for _, delay_s in outcomes.found]
     median_s, p90_s = np.quantile(delays, [0.5, 0.9]).round(2).tolist() if delays else (None, None)
-    precision, recall, f1 = (
-        _ratio(found, found + false),
-        _ratio(found, true),
-        _ratio(2 * found, true + found + false),
-    )
+    precision, recall = percent_of(found, found + false), percent_of(found, true)
+    f1 = percent_of(2 * found, true + found + false)
     return Matches(true, found, false, precision, recall, f1, round(false / hours, 2), median_s, p90_s)
 
 

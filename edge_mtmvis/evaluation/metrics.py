@@ -1,4 +1,4 @@
-"""The paper's four metrics, in percent: overall, by activity and by person."""
+"""The paper's four metrics of `best`, in percent: overall, by activity and by person."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -50,6 +50,10 @@ class Tally:
 
 def percent(share: ArrayLike) -> float:
     return round(100 * float(np.asarray(share).mean()), 2)
+
+
+def percent_of(part: float, whole: float) -> float | None:
+    return round(100 * float(part / whole), 2) if whole else None
 
 
 def _by_class(truth: Codes, probabilities: Probabilities) -> tuple[Scores, dict[int, Scores]]:

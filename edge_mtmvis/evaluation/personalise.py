@@ -1,49 +1,48 @@
 """How well a trained model learns a newcomer from 30 s of each activity."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
-from numpy.typing import NDArray
 
 from edge_mtmvis.errors import InputError
-from edge_mtmvis.evaluation.details import Details
-from edge_mtmvis.evaluation.metrics import Scores, percent, recalls, score
-from edge_mtmvis.evaluation.new_people import Fit, folds
-from edge_mtmvis.evaluation.trial import Keep, Trial, discard
+from edge_mtmvis.evaluation.answers import has_activity, heard_by, sharing_samples
+from edge_mtmvis.evaluation.coverage import Unscored, unscored_notes
+from edge_mtmvis.evaluation.details import Details, examine
+from edge_mtmvis.evaluation.newcomer import Newcomer, Plan, teach_newcomer
+from edge_mtmvis.evaluation.runner import Runner
+from edge_mtmvis.evaluation.splits import Split, by_people
+from edge_mtmvis.evaluation.trial import Trial
 from edge_mtmvis.exporting.export import with_all_it_knows
-from edge_mtmvis.progress import Progress, silent
+from edge_mtmvis.names import UNKNOWN, folded
 from edge_mtmvis.signals.dataset import Dataset
-from edge_mtmvis.training.examples import describe
 from edge_mtmvis.training.learner import Learner
-from edge_mtmvis.training.lesson import Stage
-from edge_mtmvis.training.stage import learn_personal, personal_copy
 
-STAGE_S = 30.0
+Setting = Literal["other_sessions", "next_recording", "same_recording"]
+Lessons = dict[Setting, tuple[Newcomer, Learner]]
+"""What one split's model gave in each setting that its people allow."""
+_FLATTERS = "No newcomer has a second session. Teaching and testing in one wearing flatters the gain."
 
 
 @dataclass(frozen=True)
-class Newcomer:
-    """`matrix[i][j]` is the accuracy on activity j after i stages, and `accuracy_by_stage[i]` on all.
+class LabelOutcome:
+    """In percent. `unknown` is of the taught windows, and `unlabelled_unknown` of unlabelled time."""
 
-    `untaught` is the change, halfway through, on the activities that were not yet given. `forgetting`
-    is how far an activity ends below its best since it was taught, on average.
-    """
-
-    subject: str
-    before: Scores
-    after: Scores
-    untaught: float
-    forgetting: float
-    stages: list[str]
-    matrix: list[list[float | None]]
-    accuracy_by_stage: list[float]
+    accuracy_before: float
+    accuracy_after: float
+    error_removed: float
+    unknown_before: float | None
+    unknown_after: float | None
+    unlabelled_unknown_before: float | None
+    unlabelled_unknown_after: float | None
 
 
 @dataclass(frozen=True)
 class Outcome:
-    """Means over the newcomers. `error_removed` is the percentage of the errors that went."""
+    """Means over the newcomers: of `label`, then of `best`. `error_removed` is in percent of the errors."""
 
+    label: LabelOutcome
     accuracy_before: float
     accuracy_after: float
     error_removed: float
@@ -52,85 +51,139 @@ class Outcome:
     newcomers: list[Newcomer]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class PersonaliseReport:
-    """`same_recording` teaches from the first half of each recording and tests on the second.
+    """The first outcome that the data allows is the headline.
 
-    `next_recording` teaches from one recording and tests on the others, if the data has several.
+    `other_sessions` teaches from a person's first session and tests on their others. `next_recording` does
+    so with each activity's recordings, and `same_recording` with the two halves of each recording.
     """
 
-    activities: list[str]
-    same_recording: Outcome
-    next_recording: Outcome | None
     protocol: str = "personalise"
+    activities: list[str]
+    other_sessions: Outcome | None
+    next_recording: Outcome | None
+    same_recording: Outcome
+    unscored: list[Unscored]
+    notes: list[str]
     details: Details | None = None
 
 
-def first_seconds(dataset: Dataset, seconds: float = STAGE_S) -> Dataset:
-    layout = dataset.layout
-    return dataset.select(slice(max(int((seconds - layout.window_s) * 1e6 / layout.hop_us) + 1, 1)))
+def _within_recordings(person: Dataset) -> Plan:
+    active, first_half = has_activity(person), person.part(0, 0.5)
+    second_half = person.part(0.5, 1) & ~sharing_samples(person, first_half & active)
+    if not ((first_half & active).any() and (second_half & active).any()):
+        raise InputError("A newcomer's recordings are too short to halve. Each needs about 10 s.")
+    return Plan(person, first_half, second_half)
 
 
-def _teach(shared: Learner, taught: Dataset, test: Dataset, seed: int, keep: Keep = discard) -> Newcomer:
-    subject, features = test.subjects[test.subject[0]], shared.network.features
-    order = np.random.default_rng([seed, test.subject[0]]).permutation(np.unique(taught.label))
-    tested, own = describe(test, features), personal_copy(shared, subject)
-    answers = [own.probabilities_of(tested, test.labels)]
-    for label in order:
-        stage = Stage.of(first_seconds(taught.select(taught.label == label)), features)
-        own = learn_personal(own, shared, stage, seed)
-        answers.append(own.probabilities_of(tested, test.labels))
-    keep(Trial(with_all_it_knows(own, shared), test))
-    matrix = [recalls(test.label, probabilities) for probabilities in answers]
-    table, half = np.array(matrix, float), len(order) // 2
-    right = np.array([probabilities.argmax(axis=1) == test.label for probabilities in answers], float)
-    untaught = (right[half] - right[0])[~np.isin(test.label, order[:half])]
-    drops = [table[i + 1 :, c].max() - table[-1, c] for i, c in enumerate(order) if c in test.label]
-    return Newcomer(
-        subject,
-        score(test.label, answers[0]),
-        score(test.label, answers[-1]),
-        percent(untaught) if len(untaught) else 0.0,
-        round(sum(drops) / max(len(drops), 1), 2),
-        [test.labels[label] for label in order],
-        matrix,
-        [percent(row) for row in right],
+def _across_recordings(person: Dataset) -> Plan:
+    active = has_activity(person)
+    first = np.full(len(person.labels), person.recording.max())
+    np.minimum.at(first, person.label[active], person.recording[active])
+    taught = active & (person.recording == first[person.label])
+    return Plan(
+        person, taught, np.where(active, ~taught, ~np.isin(person.recording, person.recording[taught]))
     )
 
 
-def _outcome(newcomers: list[Newcomer]) -> Outcome:
-    rows = [(n.before.accuracy, n.after.accuracy, n.untaught, n.forgetting) for n in newcomers]
-    before, after, untaught, forgetting = np.mean(rows, axis=0).round(2).tolist()
-    removed = round(100 * (after - before) / max(100 - before, 0.01), 1)
-    return Outcome(before, after, removed, untaught, forgetting, newcomers)
+def _across_sessions(person: Dataset) -> Plan | None:
+    """A recording that has no date and no named session may be of the same wearing as the next."""
+    codes = np.unique(person.session[has_activity(person)])
+    sessions = [code for code in codes if person.session_kinds[code] != "recording"]
+    if len(sessions) < 2:
+        return None
+    return Plan(person, person.session == sessions[0], np.isin(person.session, sessions[1:]))
 
 
-def _first_recordings(person: Dataset) -> NDArray[np.bool_]:
-    """The windows of each activity's first recording."""
-    first = np.full(len(person.labels), person.recording.max())
-    np.minimum.at(first, person.label, person.recording)
-    return np.asarray(person.recording == first[person.label])
+def plans_for(unseen: Dataset) -> dict[Setting, Plan]:
+    """Each is for the first person of `unseen`, but for `other_sessions` the first who has several."""
+    people = [
+        unseen.select(unseen.subject == code) for code in np.unique(unseen.subject[has_activity(unseen)])
+    ]
+    if not people:
+        return {}
+    plans: dict[Setting, Plan] = {
+        "same_recording": _within_recordings(people[0]),
+        "next_recording": _across_recordings(people[0]),
+    }
+    if across := next(filter(None, map(_across_sessions, people)), None):
+        plans["other_sessions"] = across
+    return plans
 
 
-def personalise(
-    models: Iterable[tuple[Learner, Dataset]], seed: int, progress: Progress = silent, keep: Keep = discard
-) -> PersonaliseReport:
-    """Teach each model the first person of the windows that it was not trained on."""
-    same, following = [], []
-    with progress("Newcomers", None) as advance:
-        for shared, unseen in models:
-            person = unseen.select(unseen.subject == unseen.subject.min())
-            halves, first = (person.part(0, 0.5), person.part(0.5, 1)), _first_recordings(person)
-            if not (halves[0].any() and halves[1].any()):
-                raise InputError("A newcomer's recordings are too short to halve. Each needs about 10 s.")
-            same.append(_teach(shared, person.select(halves[0]), person.select(halves[1]), seed, keep))
-            if not first.all():
-                following.append(_teach(shared, person.select(first), person.select(~first), seed))
-            advance()
-    return PersonaliseReport(list(person.labels), _outcome(same), _outcome(following) if following else None)
+def _teach(shared: Learner, unseen: Dataset, seed: int) -> Lessons:
+    lessons: Lessons = {}
+    for setting, plan in plans_for(heard_by(shared, unseen)).items():
+        if taught := teach_newcomer(shared, plan, seed):
+            lessons[setting] = taught[0], with_all_it_knows(taught[1], shared)
+    return lessons
 
 
-def evaluate_personalise(
-    dataset: Dataset, fit: Fit, seed: int, progress: Progress = silent, keep: Keep = discard
-) -> PersonaliseReport:
-    return personalise(((fit(training), test) for training, test in folds(dataset)), seed, progress, keep)
+def _mean(values: Iterable[float | None]) -> float | None:
+    known = [value for value in values if value is not None]
+    return round(float(np.mean(known)), 2) if known else None
+
+
+def _gain(accuracies: Sequence[tuple[float, float]]) -> tuple[float, float, float]:
+    """The mean accuracy before and after, and the percentage of the errors that went."""
+    before, after = np.mean(accuracies, axis=0).round(2).tolist()
+    return before, after, round(100 * (after - before) / max(100 - before, 0.01), 1)
+
+
+def _outcome(lessons: Sequence[Lessons], setting: Setting) -> Outcome | None:
+    if not (newcomers := [each[setting][0] for each in lessons if setting in each]):
+        return None
+    label = LabelOutcome(
+        *_gain([(n.label_before.overall.accuracy, n.label_after.overall.accuracy) for n in newcomers]),
+        unknown_before=_mean(n.label_before.overall.unknown for n in newcomers),
+        unknown_after=_mean(n.label_after.overall.unknown for n in newcomers),
+        unlabelled_unknown_before=_mean(n.label_before.unlabelled.unknown for n in newcomers),
+        unlabelled_unknown_after=_mean(n.label_after.unlabelled.unknown for n in newcomers),
+    )
+    untaught, forgetting = np.mean([(n.untaught, n.forgetting) for n in newcomers], axis=0).round(2).tolist()
+    best = _gain([(n.before.accuracy, n.after.accuracy) for n in newcomers])
+    return Outcome(label, *best, untaught, forgetting, newcomers)
+
+
+def _report(lessons: Sequence[Lessons], activities: Sequence[str]) -> PersonaliseReport:
+    if not (same := _outcome(lessons, "same_recording")):
+        raise InputError("No newcomer does an activity that the other people do, so nothing can be compared.")
+    sessions, following = _outcome(lessons, "other_sessions"), _outcome(lessons, "next_recording")
+    unscored = [
+        Unscored(f"the split of {n.subject}", n.never_trained, n.never_tested)
+        for n in (sessions or following or same).newcomers
+        if n.never_trained or n.never_tested
+    ]
+    return PersonaliseReport(
+        activities=[name for name in activities if folded(name) != UNKNOWN],
+        other_sessions=sessions,
+        next_recording=following,
+        same_recording=same,
+        unscored=unscored,
+        notes=[*([] if sessions else [_FLATTERS]), *unscored_notes(unscored)],
+    )
+
+
+def personalise(models: Sequence[tuple[Learner, Dataset]], seed: int) -> PersonaliseReport:
+    """For models that are already trained, each with the windows that it was not trained on."""
+    return _report([_teach(shared, unseen, seed) for shared, unseen in models], models[0][1].labels)
+
+
+def _fit_and_teach(runner: Runner, split: Split) -> Lessons:
+    return _teach(runner.fit(split.training), split.test, runner.settings.seed)
+
+
+def evaluate_personalise(dataset: Dataset, runner: Runner) -> PersonaliseReport:
+    splits = by_people(dataset)
+    halves = [plans_for(split.test).get("same_recording") for split in splits]  # It refuses before any fit.
+    lessons = runner.each(_fit_and_teach, splits)
+    report = _report(lessons, dataset.labels)
+    if not runner.details:
+        return report
+    trials = [
+        Trial(each["same_recording"][1], plan.person.select(plan.tested))
+        for each, plan in zip(lessons, halves, strict=True)
+        if plan and "same_recording" in each
+    ]
+    return replace(report, details=examine(trials, runner.progress))

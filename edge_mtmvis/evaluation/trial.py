@@ -1,13 +1,16 @@
 """A model that a protocol ended with, and the windows that it was scored on."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 
+from edge_mtmvis.evaluation.answers import heard_by
+from edge_mtmvis.names import UNKNOWN
 from edge_mtmvis.signals.dataset import Dataset
+from edge_mtmvis.signals.windows import UNLABELLED
 from edge_mtmvis.training.examples import Examples, describe
 from edge_mtmvis.training.learner import Learner
 
@@ -39,9 +42,14 @@ class Trial:
         return counts.reshape(len(labels), -1)
 
 
-Keep = Callable[[Trial], None]
-"""A protocol calls this with each of its trials."""
-
-
-def discard(trial: Trial) -> None:
-    pass
+def on_taught_windows(trials: Sequence[Trial]) -> list[Trial]:
+    """Each trial with only the windows and streams that its model knows, and all with the same codes."""
+    activities = tuple(sorted({name for trial in trials for name in trial.learner.labels} - {UNKNOWN}))
+    narrowed = []
+    for trial in trials:
+        known = set(trial.learner.labels) - {UNKNOWN}
+        codes = [activities.index(name) if name in known else UNLABELLED for name in trial.test.labels]
+        test = replace(trial.test, labels=activities, label=np.array([*codes, UNLABELLED])[trial.test.label])
+        if len(taught := test.select(test.label != UNLABELLED)):
+            narrowed.append(replace(trial, test=heard_by(trial.learner, taught)))
+    return narrowed

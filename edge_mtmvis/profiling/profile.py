@@ -11,16 +11,14 @@ from edge_mtmvis.bundle.storage import Bundle
 from edge_mtmvis.choices import Format
 from edge_mtmvis.disk.atomic import Folder
 from edge_mtmvis.errors import InputError
-from edge_mtmvis.names import folded
 from edge_mtmvis.profiling.adb import Adb
 from edge_mtmvis.profiling.budgets import Budget
 from edge_mtmvis.profiling.local import Local
 from edge_mtmvis.profiling.probe import Measurement
+from edge_mtmvis.profiling.scoring import score_bundle
 from edge_mtmvis.profiling.ssh import Ssh
 from edge_mtmvis.progress import Progress, silent
 from edge_mtmvis.recordings.sources import Data
-from edge_mtmvis.runtime.engines import native_logs_hidden
-from edge_mtmvis.runtime.recognizer import Recognizer
 from edge_mtmvis.signals.units import Units
 
 DEFAULT_RUNS = 2000
@@ -45,13 +43,19 @@ class Target(Protocol):
 
 @dataclass(frozen=True)
 class Profile:
-    """`hardware` made every time in `results`. `accuracy` is by bundle, in percent, if data was given."""
+    """`hardware` made every time in `results`.
+
+    If data was given, each bundle has its `accuracy` of `label`, and the rest of a `BundleScore` after that.
+    """
 
     target: str
     hardware: str
     results: list[Measurement]
     accuracy: dict[str, float]
     over_budget: list[str]
+    best_accuracy: dict[str, float]
+    unknown: dict[str, float]
+    never_trained: dict[str, list[str]]
 
 
 def open_target(name: str) -> Target:
@@ -63,19 +67,6 @@ def open_target(name: str) -> Target:
     if name.startswith("ssh://"):
         return Ssh(name)
     raise InputError(f"The targets are local, adb, adb:SERIAL and ssh://HOST; got {name!r}.")
-
-
-def _accuracy(folder: Path, data: Data, units: Units | None) -> float:
-    with native_logs_hidden():
-        recognizer = Recognizer.load(folder)
-    pairs = [
-        (folded(p.true_label), folded(p.best)) for p in recognizer.iter_predict(data, units) if p.true_label
-    ]
-    if not {truth for truth, _ in pairs} & set(map(folded, recognizer.labels)):
-        raise InputError(
-            f"--data has no window labelled with an activity of {folder}: {', '.join(recognizer.labels)}."
-        )
-    return round(100 * sum(truth == best for truth, best in pairs) / len(pairs), 2)
 
 
 def _engines(target: Target, folder: Path, wanted: list[Format] | None) -> list[Format]:
@@ -122,11 +113,20 @@ def profile(
         Bundle.read(folder)
     device = open_target(target)
     jobs = [(f, kind, count) for f in folders for kind in _engines(device, f, wanted) for count in counts]
-    accuracy = {} if data is None else {str(folder): _accuracy(folder, data, units) for folder in folders}
+    scores = {} if data is None else {str(folder): score_bundle(folder, data, units) for folder in folders}
     hardware, results = device.hardware(), []
     with progress("Profiling", len(jobs)) as advance:
         for job in jobs:
             results.append(device.measure(*job, runs, paced_windows))
             advance()
     breaches = [breach for result in results for breach in budget.breaches(result, paced_windows)]
-    return Profile(device.name, hardware, results, accuracy, breaches)
+    return Profile(
+        device.name,
+        hardware,
+        results,
+        accuracy={bundle: score.label for bundle, score in scores.items()},
+        over_budget=breaches,
+        best_accuracy={bundle: score.best for bundle, score in scores.items()},
+        unknown={bundle: score.unknown for bundle, score in scores.items()},
+        never_trained={bundle: score.never_trained for bundle, score in scores.items()},
+    )

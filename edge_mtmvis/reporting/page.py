@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from datetime import timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -24,6 +25,10 @@ def _figure(value: float | None) -> str:
     return "-" if value is None else f"{value:,}" if isinstance(value, int) else f"{value:,.1f}"
 
 
+def _clock(seconds: float) -> str:
+    return str(timedelta(seconds=round(seconds)))
+
+
 def render(result: Evaluation | Profile) -> str:
     templates = Environment(
         loader=PackageLoader("edge_mtmvis.reporting"),
@@ -34,6 +39,7 @@ def render(result: Evaluation | Profile) -> str:
         lstrip_blocks=True,
     )
     templates.filters["figure"] = _figure
+    templates.filters["clock"] = _clock
     templates.globals["plots"] = plots
     name = "profile.html" if isinstance(result, Profile) else "evaluation.html"
     return templates.get_template(name).render(result=result)

@@ -4,20 +4,29 @@ No name from a user's data is drawn here: a point carries the number of its row 
 Names stay in the HTML, where the browser has a font for every script and `$` means nothing.
 """
 
+from __future__ import annotations
+
 import base64
 import io
 from collections.abc import Mapping, Sequence
+from statistics import median
+from typing import TYPE_CHECKING
 
-from matplotlib import rc_context
+from matplotlib import colormaps, rc_context
 from matplotlib.axes import Axes
+from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
+
+if TYPE_CHECKING:
+    from edge_mtmvis.evaluation.timelines import Timeline
 
 _COLOURS = {"fp32": "#0072b2", "fp16": "#e69f00", "int8": "#009e73"}
 _MARKERS = {"tflite": "o", "onnx": "s"}
 _NEAR = 0.04
 _LEAST_SPAN = 1.0
 """Points of accuracy that an axis covers, so that one window's difference does not look like a cliff."""
+_TYPICAL_BAR_PIXELS, _WIDEST_PIXELS = 6, 20_000
 
 Point = tuple[str, str, float, float, float]
 """A file's precision and engine, its latency in µs, its size in bytes, and its accuracy."""
@@ -95,3 +104,18 @@ def latency_against_size(points: Sequence[Point]) -> str:
     _scatter(panel, points, [point[3] / 1e3 for point in points], latency)
     _legend(figure, panel)
     return _address(figure)
+
+
+def activity_colours(timelines: Sequence[Timeline]) -> dict[str, str]:
+    """The palette's ten strong colours come first, then their pale partners, then two more sets of twenty."""
+    first, *more = (list(map(colormaps[name], range(20))) for name in ("tab20", "tab20b", "tab20c"))
+    palette = [*first[::2], *first[1::2], *more[0], *more[1]]
+    names = sorted({span.label for line in timelines for span in (*line.truths, *line.episodes)})
+    return {name: to_hex(palette[place % len(palette)]) for place, name in enumerate(names)}
+
+
+def timeline_pixels(line: Timeline) -> int:
+    """The least width at which a typical true interval can be seen. Past the page's width, it scrolls."""
+    length_s = line.end_s - line.start_s
+    typical_s = median([span.end_s - span.start_s for span in line.truths] or [length_s])
+    return min(round(_TYPICAL_BAR_PIXELS * length_s / typical_s), _WIDEST_PIXELS)

@@ -1,0 +1,89 @@
+"""How well a model does on people, or on recordings, that it was not trained on."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from edge_mtmvis.evaluation.answers import Answers, answer_within
+from edge_mtmvis.evaluation.coverage import listed, unscored_in
+from edge_mtmvis.evaluation.recording_splits import by_recordings
+from edge_mtmvis.evaluation.runner import Runner
+from edge_mtmvis.evaluation.scorecard import Scorecard, score_answers
+from edge_mtmvis.evaluation.splits import Split, by_people
+from edge_mtmvis.evaluation.trial import Trial
+from edge_mtmvis.signals.dataset import Dataset
+from edge_mtmvis.signals.windows import UNLABELLED
+from edge_mtmvis.training.learner import Learner
+
+
+@dataclass(frozen=True, kw_only=True)
+class HeldOutReport(Scorecard):
+    """`folds` names the people, or the sessions, that each split tests on.
+
+    The activities in `split_by_time` have a single recording, so their scores flatter the model.
+    """
+
+    protocol: str
+    folds: list[list[str]]
+    split_by_time: list[str] = field(default_factory=list)
+
+
+def _fit(runner: Runner, split: Split) -> Learner[Any]:
+    return runner.fit(split.training)
+
+
+def _with_trained_routines(answers: Answers, training: Dataset) -> Answers:
+    """A network has an output for each of the dataset's routines, even one that it was never shown."""
+    if answers.routine_probabilities is None:
+        return answers
+    names = [training.routines[code] for code in np.unique(training.routine) if code != UNLABELLED]
+    columns = [answers.routines.index(name) for name in names]
+    return replace(
+        answers, routines=tuple(names), routine_probabilities=answers.routine_probabilities[:, columns]
+    )
+
+
+def _score(
+    dataset: Dataset,
+    splits: Sequence[Split],
+    titles: Sequence[str],
+    runner: Runner,
+    notes: Sequence[str] = (),
+) -> Scorecard:
+    parts, unscored, trials = [], [], []
+    for learner, (training, test), title in zip(runner.each(_fit, splits), splits, titles, strict=True):
+        parts.append(_with_trained_routines(answer_within(learner, dataset, test), training))
+        unscored += unscored_in(title, parts[-1:])
+        trials.append(Trial(learner, test))
+    return score_answers(parts, unscored, notes, trials if runner.details else None, runner.progress)
+
+
+def _titles(tested: Sequence[Sequence[str]]) -> list[str]:
+    return [f"split {number} ({listed(names)})" for number, names in enumerate(tested, 1)]
+
+
+def evaluate_new_people(dataset: Dataset, runner: Runner) -> HeldOutReport:
+    splits = by_people(dataset)
+    people = [[dataset.subjects[code] for code in np.unique(split.test.subject)] for split in splits]
+    scores = _score(dataset, splits, _titles(people), runner)
+    return HeldOutReport(**vars(scores), protocol="new-people", folds=people)
+
+
+def _session_names(test: Dataset) -> list[str]:
+    """With their person's name in front, where the data has several people."""
+    codes, first_rows = np.unique(test.session, return_index=True)
+    owners = [
+        f"{test.subjects[code]}/" if len(test.subjects) > 1 else "" for code in test.subject[first_rows]
+    ]
+    return [owner + test.sessions[code] for owner, code in zip(owners, codes, strict=True)]
+
+
+def evaluate_new_recordings(dataset: Dataset, runner: Runner) -> HeldOutReport:
+    found = by_recordings(dataset)
+    sessions = [_session_names(split.test) for split in found.splits]
+    scores = _score(dataset, found.splits, _titles(sessions), runner, found.notes())
+    return HeldOutReport(
+        **vars(scores), protocol="new-recordings", folds=sessions, split_by_time=found.by_time
+    )
