@@ -16,6 +16,7 @@ from edge_mtmvis.recordings.layouts import choose_layout
 from edge_mtmvis.recordings.loading import read_all
 from edge_mtmvis.signals.windows import UNLABELLED
 from edge_mtmvis.training.augment import turn
+from edge_mtmvis.training.background import far_from_labels
 from edge_mtmvis.training.optimise import reproducibly
 
 NEW_PEOPLE = ["dsads", "wisdm", "classyglass", "realworld", "ucihar", "ulift", "barbell", "pocket8"]
@@ -31,12 +32,13 @@ def f1(truth, answers):
 
 
 def scores(parts):
-    """Pooled over the parts' taught windows. The rest is what has no label."""
+    """Pooled over the parts' taught windows."""
     truth, label, best, confidence, taught = (
         np.concatenate([getattr(answers, name) for answers in parts])
         for name in ("truth", "label", "best", "confidence", "taught")
     )
-    near, rest = taught & (np.abs(confidence - 0.9) <= 0.05), truth == ""
+    near = taught & (np.abs(confidence - 0.9) <= 0.05)
+    rest = np.concatenate([far_from_labels(answers.dataset, bare_recordings=True) for answers in parts])
     return {
         "best_f1": f1(truth[taught], best[taught]),
         "label_f1": f1(truth[taught], label[taught]),
@@ -45,7 +47,8 @@ def scores(parts):
         "unknown": 100 * np.mean(label[taught] == UNKNOWN),
         "near_0_9": near.sum(),
         "near_0_9_right": (label == truth)[near].sum(),
-        **({"rest_unknown": 100 * np.mean(label[rest] == UNKNOWN)} if rest.mean() > 0.05 else {}),
+        **({"rest_unknown": 100 * np.mean(label[rest] == UNKNOWN)} if rest.any() else {}),
+        **({"unlabelled_unknown": 100 * np.mean(label[truth == ""] == UNKNOWN)} if rest.any() else {}),
     }
 
 

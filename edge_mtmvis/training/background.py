@@ -10,9 +10,6 @@ from edge_mtmvis.names import UNKNOWN
 from edge_mtmvis.signals.dataset import Dataset
 from edge_mtmvis.signals.windows import UNLABELLED
 
-_WINDOWS_AWAY = 2
-"""Nearer a label than this, unlabelled time is often the same activity, begun early or ended late."""
-
 
 def called_unknown(dataset: Dataset) -> NDArray[np.bool_]:
     """The windows that the data itself labels as none of the activities."""
@@ -32,10 +29,12 @@ def activities_only(dataset: Dataset) -> Dataset:
 
 
 def far_from_labels(dataset: Dataset, bare_recordings: bool) -> NDArray[np.bool_]:
-    """Unlabelled windows well away from labelled ones. A recording with no label at all may be of anything,
-    so it counts only if `bare_recordings` is set."""
+    """Unlabelled windows that share no sample with a labelled one.
+
+    A recording with no label at all may be of anything, so it counts only if `bare_recordings` is set.
+    """
     labelled = dataset.label != UNLABELLED
-    reach = _WINDOWS_AWAY * dataset.layout.hops_apart
+    reach = dataset.layout.hops_apart
     # One time line for all recordings, with more than `reach` between them.
     place = dataset.recording * (dataset.index.max() + 2 * reach) + dataset.index
     marks = np.sort(place[labelled])

@@ -17,15 +17,23 @@ NEVER = 1e9
 """A threshold that no score reaches."""
 LEAST_WITH_BACKGROUND = 0.0
 """Below this, a window would be unknown although the network finds an activity likelier."""
-LEAST_WITH_JUNK_ALONE = 1.5
-"""With no real background to learn from, a tight threshold finds few untaught activities, and rejects much
-from devices that are worn another way. This is about halfway to the score that junk is trained to."""
+LEAST_WITHOUT_BACKGROUND = 2.0
+"""With little or no background to learn from, a tight threshold finds few untaught activities, and rejects
+much from devices that are worn another way. Junk is trained to a score of over 3."""
 USUAL_CONFIDENCE = (0.5, 0.0)
 """The slope and the offset where nothing could be measured."""
 
 # These two did best on wisdm, classyglass and ucihar, with each person's bouts cut up and shuffled.
 _SWITCH_CHANCE, _IN_SECONDS = 0.04, 1.25
 _SHARPNESS = 1.5
+_RATE_AIMED_AT = 0.7
+"""Of the rate that is asked for. It is a promise, and the few people set aside are not the worst."""
+
+
+def least_threshold(background_windows: float, activity_windows: int) -> float:
+    """The less of the recorded time is background, the more a wrong `unknown` costs beside a missed one."""
+    ratio = background_windows / activity_windows
+    return round(float(np.interp(ratio, [1 / 3, 1], [LEAST_WITHOUT_BACKGROUND, LEAST_WITH_BACKGROUND])), 3)
 
 
 def filter_for(layout: Layout, confidence: tuple[float, float]) -> FilterSettings:
@@ -56,7 +64,7 @@ class Calibration:
 
     def threshold(self, rate: float) -> float:
         """One that rejects at most that share. Only a rate above the default may take it below `least`."""
-        measured = float(np.interp(rate, self.rates, self.thresholds))
+        measured = float(np.interp(_RATE_AIMED_AT * rate, self.rates, self.thresholds))
         return measured if rate > DEFAULT_UNKNOWN_RATE else max(measured, self.least)
 
     def moved_to(self, anchor: float) -> Self:

@@ -34,7 +34,7 @@ class Estimate:
 
 @dataclass(frozen=True)
 class UnlabelledTime:
-    """What became of the `windows` that lie well away from any label.
+    """What became of the `windows` that lie clear of any label.
 
     `told_apart` is the percentage that a first fit answered `unknown` where it had not seen them, if known.
     """

@@ -17,12 +17,13 @@ from edge_mtmvis.progress import Advance
 from edge_mtmvis.prototypes.memory import Memory
 from edge_mtmvis.signals.dataset import Dataset
 from edge_mtmvis.signals.windows import UNLABELLED
-from edge_mtmvis.training.background import far_from_labels, with_background
+from edge_mtmvis.training.background import far_from_labels, of_an_activity, with_background
 from edge_mtmvis.training.calibration import (
     LEAST_WITH_BACKGROUND,
-    LEAST_WITH_JUNK_ALONE,
+    LEAST_WITHOUT_BACKGROUND,
     USUAL_CONFIDENCE,
     Calibration,
+    least_threshold,
 )
 from edge_mtmvis.training.contract import FitRequest
 from edge_mtmvis.training.examples import Examples, join, rescale
@@ -46,7 +47,7 @@ _FEWEST_UNLABELLED = 20
 """Fewer windows are a pause or two, and could not show whether they differ from the activities."""
 _TOLD_APART = 60
 """Unlabelled time is background if this percentage of it is rejected. Otherwise much is the activities."""
-_UNMEASURED = Calibration((0.0,), (0.0,), LEAST_WITH_JUNK_ALONE, USUAL_CONFIDENCE)
+_UNMEASURED = Calibration((0.0,), (0.0,), LEAST_WITHOUT_BACKGROUND, USUAL_CONFIDENCE)
 
 
 def first_pass_steps(steps: int) -> int:
@@ -109,7 +110,12 @@ class TwoPasses:
         return bool((self._dataset.label[self._taught()] == len(self._learner.labels)).any())
 
     def _least(self) -> float:
-        return LEAST_WITH_BACKGROUND if self._has_background() else LEAST_WITH_JUNK_ALONE
+        """Background that the user vouches for is taken at its word."""
+        is_background = self._dataset.label == len(self._learner.labels)
+        if (is_background & (~self._unlabelled | (self._request.unlabelled == "background"))).any():
+            return LEAST_WITH_BACKGROUND
+        real_share = (self._told_apart or 0) / 100 if self._use == "background" else 0
+        return least_threshold(real_share * self._unlabelled.sum(), of_an_activity(self._dataset).sum())
 
     def first_pass(self, advance: Advance) -> None:
         split = self._split
