@@ -17,6 +17,7 @@ from edge_mtmvis.signals.windows import cut_windows
 from tests import motion
 from tests.conftest import ROOT
 from tests.filtering import filtered
+from tests.live_vectors import live_cases
 
 VECTORS = ROOT / "export/vectors"
 EPOCH_S = 1_700_000_000
@@ -126,6 +127,8 @@ def main():
         cases = json.loads((VECTORS / "windows.json").read_text())
         for path in VECTORS.rglob("manifest.json"):
             save(path.parent.with_name("outputs.json"), output_cases(Bundle.read(path.parent), cases))
+    if "--live" in sys.argv:
+        save("live.json", live_cases(Bundle.read(VECTORS / "bundle").manifest.layout))
     save("labels.json", label_cases())
     (ROOT / "export/manifest.schema.json").write_text(
         json.dumps(Manifest.model_json_schema(), indent=2) + "\n"

@@ -176,9 +176,6 @@ def test_a_stream_refuses_wrong_units_names_shapes_and_clocks(recognizer):
             recognizer.stream(["watch"]).push(*arguments)
     stream = recognizer.stream(["Watch"], units=Units(acc="g"))
     assert stream.push("Accelerometer", time_s + 1000, xyz / 9.81)[0].label == "walking"
-    with pytest.raises(InputError, match="went back"):
-        stream.push("acc", time_s, xyz / 9.81)
-    stream.flush()
     assert stream.push("acc", time_s, xyz / 9.81)[0].start_s == 0
 
 

@@ -10,8 +10,9 @@ from edge_mtmvis.recordings.sources import Data
 from edge_mtmvis.runtime.classifier import Classifier
 from edge_mtmvis.runtime.labeller import Labeller
 from edge_mtmvis.runtime.labels import Prediction
+from edge_mtmvis.signals.live.checks import check_windows
 from edge_mtmvis.signals.track import MAX_READING, Repairs, all_valid
-from edge_mtmvis.signals.units import Units
+from edge_mtmvis.signals.units import Units, scale_of
 from edge_mtmvis.signals.windows import too_short
 from edge_mtmvis.spec import PROBABILITIES
 
@@ -59,7 +60,9 @@ def predict_recordings(
         raise InputError(refusal)
 
 
-def predict_windows(classifier: Classifier, windows: Mapping[str, ArrayLike]) -> NDArray[np.float32]:
+def predict_windows(
+    classifier: Classifier, windows: Mapping[str, ArrayLike], units: Units
+) -> NDArray[np.float32]:
     layout = classifier.manifest.layout
     arrays = {name: np.asarray(values, np.float32) for name, values in windows.items()}
     count = max((len(array) for array in arrays.values() if array.ndim), default=0)
@@ -74,6 +77,12 @@ def predict_windows(classifier: Classifier, windows: Mapping[str, ArrayLike]) ->
         streams[index] = array.swapaxes(1, 2)
     if not count:
         raise InputError("There must be a window.")
+    for index, array in streams.items():
+        stream = layout.streams[index]
+        unit = units.of(stream.sensor)
+        if unit:
+            streams[index] = array * np.float32(scale_of(stream.sensor, unit))
+        check_windows(stream, streams[index], stated=bool(unit))
     given, parts = [index in streams for index in range(len(layout.streams))], []
     for low in range(0, count, _BLOCK):
         signal = np.zeros((min(_BLOCK, count - low), len(given), 3, layout.window_samples), np.float32)

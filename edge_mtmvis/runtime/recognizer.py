@@ -23,8 +23,9 @@ from edge_mtmvis.registry import unable
 from edge_mtmvis.runtime.batch import Skipped, predict_recordings, predict_windows
 from edge_mtmvis.runtime.classifier import Classifier
 from edge_mtmvis.runtime.labels import Prediction
-from edge_mtmvis.runtime.stream import DEFAULT_WAIT_S, Stream
+from edge_mtmvis.runtime.stream import Stream
 from edge_mtmvis.runtime.teaching import Lessons, TeachReport, accuracy, read_lesson
+from edge_mtmvis.signals.live.pace import DEFAULT_WAIT_S
 from edge_mtmvis.signals.units import Units
 
 
@@ -145,10 +146,12 @@ class Recognizer:
         """`predict`, one recording at a time. What could not be used is noted in `skipped`."""
         return predict_recordings(self.classifier, data, units, skipped or Skipped())
 
-    def predict_windows(self, windows: Mapping[str, ArrayLike]) -> NDArray[np.float32]:
-        """Probabilities [N, labels] for windows that are already at the model's rate and in its units.
+    def predict_windows(
+        self, windows: Mapping[str, ArrayLike], units: Units | None = None
+    ) -> NDArray[np.float32]:
+        """Probabilities [N, labels] for windows that are already at the model's rate.
 
         Each key is `view/sensor`, or just the sensor if the model has one view, and each value is
         [N, samples, 3]. A stream is absent if it is left out, and from any window where it has a NaN.
         """
-        return predict_windows(self.classifier, windows)
+        return predict_windows(self.classifier, windows, units or Units())

@@ -1,28 +1,26 @@
 """Live readings to predictions, in constant memory."""
 
 import math
-import sys
 from collections.abc import Callable, Iterable
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from edge_mtmvis.errors import InputError
 from edge_mtmvis.names import plain_name, sensor_name
-from edge_mtmvis.runtime.buffer import Buffer, accept, joined, packed
 from edge_mtmvis.runtime.classifier import Classifier
 from edge_mtmvis.runtime.labeller import Labeller
 from edge_mtmvis.runtime.labels import Prediction
 from edge_mtmvis.signals.layout import UNNAMED_VIEW, Layout
-from edge_mtmvis.signals.resample import MARGIN_SAMPLES
-from edge_mtmvis.signals.steady import SteadyCutter
+from edge_mtmvis.signals.live.checks import ReadingsError, check_resolution
+from edge_mtmvis.signals.live.feed import Feed
+from edge_mtmvis.signals.live.windower import Cut, Windower
 from edge_mtmvis.signals.track import Repairs
-from edge_mtmvis.signals.units import Units
-from edge_mtmvis.signals.windows import cut_windows
+from edge_mtmvis.signals.units import Units, scale_of
+from edge_mtmvis.signals.windows import Windows
 
-DEFAULT_WAIT_S = 2.0
-_ONE_BY_ONE_HOPS = 4
-"""With more windows than this at hand, they are cut as a batch."""
+_DOUBLE, _SINGLE = np.dtype(np.float64), np.dtype(np.float32)
 
 
 def _view_name(layout: Layout, view: str) -> str:
@@ -30,20 +28,36 @@ def _view_name(layout: Layout, view: str) -> str:
     return UNNAMED_VIEW if layout.views == (UNNAMED_VIEW,) else plain_name(view)
 
 
+def _arrays(
+    layout: Layout, time_s: ArrayLike, xyz: ArrayLike
+) -> tuple[NDArray[np.float64], NDArray[np.float32]]:
+    """One reading or many, as seconds [N] and values [N, 3]."""
+    try:
+        given, values = np.asarray(time_s), np.asarray(xyz, _SINGLE)
+        times = given if given.dtype is _DOUBLE else given.astype(_DOUBLE)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"Readings must be numbers: {error}") from None
+    if times is not given:
+        check_resolution(given, layout)
+    if times.ndim != 1 or values.shape != (len(times), 3):
+        one = times.shape == () and values.shape == (3,)
+        if not one and (times.size or values.size):
+            shapes = f"{times.shape} and {values.shape}"
+            raise InputError(f"Expected time_s [N] and xyz [N, 3], or one of each; got {shapes}.")
+        times, values = times.reshape(-1), values.reshape(-1, 3)
+    return times, values
+
+
 class Stream:
     """Gives the predictions of `Recognizer.predict`, however the readings are chunked.
 
-    A window is answered once every stream has reached its end. A stream that is still behind when a
-    chunk starts `wait_s` after that end counts as absent from it.
-
-    Most pushes only store their readings, and most windows go through `SteadyCutter`. Anything else, such
-    as a start, a gap or a reading out of order, is handled with care by `_advance`.
+    A window is answered once every stream has reached its end, or is overdue.
     """
 
     def __init__(
         self, current: Callable[[], Classifier], views: Iterable[str] | None, wait_s: float, units: Units
     ) -> None:
-        self._current, self._units = current, units
+        self._current, self._wait_s = current, wait_s
         self._layout = layout = current().manifest.layout
         named = layout.views if views is None else [views] if isinstance(views, str) else views
         self._views = [_view_name(layout, view) for view in named]
@@ -51,59 +65,33 @@ class Stream:
             raise InputError(f"The model's views are {', '.join(layout.views)}; got {self._views}.")
         if not 0 <= wait_s < math.inf:
             raise InputError(f"wait_s must be a finite number of seconds from 0, not {wait_s}.")
-        # Until a silence is long enough to be a gap, the next reading may still belong to the window.
-        longest_gap_s = max(stream.max_gap_s for stream in layout.streams)
-        self._wait_us = max(wait_s * 1e6, longest_gap_s * 1e6 + MARGIN_SAMPLES * layout.period_us)
-        self._span_us = (layout.window_samples - 1) * layout.period_us
-        self._margin_us, self._hop_us = MARGIN_SAMPLES * layout.period_us, layout.hop_us
-        self._streams = [index for index, stream in enumerate(layout.streams) if stream.view in self._views]
-        self._cutter = SteadyCutter(layout, self._streams)
-        self._present = np.zeros((1, len(layout.streams)), np.float32)
-        self._present[0, self._streams] = 1
-        shape = (*self._present.shape, 3, layout.window_samples)
-        self._padded = None if self._present.all() else np.zeros(shape, np.float32)
+        self._units = {
+            place: units.of(stream.sensor)
+            for place, stream in enumerate(layout.streams)
+            if stream.view in self._views
+        }
         self._repairs = Repairs()
         self._start_afresh()
 
     def _start_afresh(self) -> None:
-        streams = self._layout.streams
-        self._buffers = {i: Buffer(self._layout, i, self._units.of(streams[i].sensor)) for i in self._streams}
-        self._named: dict[tuple[str | None, str], Buffer] = {}
+        stated = {place: bool(unit) for place, unit in self._units.items()}
+        self._windower = Windower(self._layout, stated, self._wait_s, self._repairs)
+        self._named: dict[tuple[str | None, str], tuple[Feed, float]] = {}
         self._labeller = Labeller(self._current())
-        self._origin_us = math.inf
-        self._move_to(0)
 
-    def _move_to(self, number: int, factors: tuple[int, ...] | None = None) -> None:
-        """Make that window the next, and note what it waits for. `factors` are the last one's, if steady."""
-        self._factors, start_us = factors, self._origin_us + number * self._hop_us
-        self._next, self._horizon_us = number, start_us - self._margin_us if number else -math.inf
-        self._due_s = due_s = (start_us + self._span_us - 0.5) / 1e6
-        self._overdue_s = due_s + self._wait_us / 1e6
-        self._behind = {
-            b for b in self._buffers.values() if b.last_s < due_s + b.lag_s or b.last_s == math.inf
-        }
-
-    @property
-    def repairs(self) -> Repairs:
-        """Counts of the readings that were dropped or sorted."""
-        self._settle()
-        return self._repairs
-
-    def _settle(self) -> None:
-        self._factors = None  # Sorting may put a reading among those of the last window.
-        for buffer in self._buffers.values():
-            buffer.settle(self._horizon_us, self._repairs)
-
-    def _buffer(self, view: str | None, sensor: str) -> Buffer:
+    def _find(self, view: str | None, sensor: str) -> tuple[Feed, float]:
+        """The feed that has these names, and what to multiply its values by."""
         if view is None and len(self._views) == 1:
             view = self._views[0]
-        index = self._layout.find((view or "", sensor))
-        if index is None:
-            index = self._layout.find((_view_name(self._layout, view or ""), sensor_name(sensor)))
-        if index is None or index not in self._buffers:
-            known = ", ".join(str(self._layout.streams[i]) for i in self._buffers)
-            raise InputError(f"Got sensor {sensor!r} in view {view!r}; this stream takes {known}.")
-        return self._buffers[index]
+        place = self._layout.find((view or "", sensor))
+        if place is None:
+            place = self._layout.find((_view_name(self._layout, view or ""), sensor_name(sensor)))
+        for feed in self._windower.feeds:
+            if feed.place == place:
+                unit = self._units[feed.place]
+                return feed, scale_of(feed.stream.sensor, unit) if unit else 1.0
+        known = ", ".join(str(feed.stream) for feed in self._windower.feeds)
+        raise InputError(f"Got sensor {sensor!r} in view {view!r}; this stream takes {known}.")
 
     def push(
         self, sensor: str, time_s: ArrayLike, xyz: ArrayLike, view: str | None = None
@@ -111,87 +99,60 @@ class Stream:
         """Add one reading or many, and return the windows that they complete.
 
         All streams must be on one clock. `view` may be left out if there is only one.
+        If the readings show a wrong unit or clock, this raises `InputError` and starts a new recording.
         """
-        buffer = self._named.get((view, sensor))
-        if buffer is None:
-            buffer = self._named[view, sensor] = self._buffer(view, sensor)
-        times, values, first_s, last_s = packed(time_s, xyz, buffer.scale)
-        if not times:
-            return []
-        follows = buffer.last_s < first_s <= last_s < math.inf
-        if not follows:
-            self._factors = None
-            buffer.settle(self._horizon_us, self._repairs)
-        buffer.times.frombytes(times)
-        buffer.values.frombytes(values)
-        if not follows:
-            return self._advance(buffer.settle(self._horizon_us, self._repairs))
-        buffer.last_s = last_s
-        if last_s >= self._due_s + buffer.lag_s:
-            self._behind.discard(buffer)
-        if self._behind:
-            return [] if first_s <= self._overdue_s else self._advance(round(first_s * 1e6))
-        predictions = []
-        if (last_s - self._due_s) * 1e6 < _ONE_BY_ONE_HOPS * self._hop_us:
-            while not self._behind and (prediction := self._steady()):
-                predictions.append(prediction)
-        return predictions if self._behind else predictions + self._advance(round(first_s * 1e6))
-
-    def _steady(self) -> Prediction | None:
-        """Answer the next window, if every stream covers it and nothing needs repair."""
-        buffers, number, cutter, before = self._buffers.values(), self._next, self._cutter, self._factors
-        factors = cutter.survey(*joined(buffers), self._origin_us, number, before is not None)
-        if factors is None:
-            return None
-        if factors != before:
-            for buffer, factor in zip(buffers, factors, strict=True):
-                buffer.lag_s = (factor > 1) * self._margin_us / 1e6
-            self._move_to(number)
-            if self._behind:
-                return None
-        accept(buffers, cutter.cut(factors, factors == before))
-        signal = cutter.signal
-        if self._padded is not None:
-            signal, self._padded[:, self._streams] = self._padded, signal
-        self._move_to(number + 1, factors)
-        return self._model().label_one(number, signal, self._present, self._origin_us / 1e6)
-
-    def _advance(self, now_us: float) -> list[Prediction]:
-        """Answer every window that is complete, or overdue at the start of the latest chunk."""
-        if math.isnan(now_us):
-            return []
-        self._settle()
-        if not self._next:
-            starts = (
-                start for buffer in self._buffers.values() for start in buffer.track.time_us[:1].tolist()
-            )
-            self._origin_us = min(starts, default=math.inf)
-        if self._origin_us == math.inf:
-            return []
-        stop = min(buffer.complete(self._origin_us) for buffer in self._buffers.values())
-        overdue = math.ceil((now_us - self._wait_us - self._span_us - self._origin_us) / self._hop_us)
-        stop = max(stop, overdue, self._next)
-        predictions = self._answer(stop) if stop > self._next else []
-        self._move_to(stop)
-        for buffer in self._buffers.values():
-            buffer.forget_before(self._horizon_us)
-        return predictions
+        found = self._named.get((view, sensor))
+        if found is None:
+            found = self._named[view, sensor] = self._find(view, sensor)
+        feed, scale = found
+        stood_us, appended = feed.latest_us, False
+        if isinstance(time_s, float):
+            try:  # For a sensor's callback, NumPy would take three times as long.
+                given: Any = xyz.tolist() if type(xyz) is np.ndarray else xyz
+                x, y, z = given
+                appended = feed.append(time_s * 1e6, x * scale, y * scale, z * scale)
+            except (TypeError, ValueError):
+                pass  # `_arrays` says what is wrong.
+        try:
+            if appended:
+                cuts = self._windower.advance(feed, stood_us)
+            else:
+                times, values = _arrays(self._layout, time_s, xyz)
+                if scale != 1.0:
+                    values = values * np.float32(scale)
+                cuts = self._windower.add(feed, times, values) if len(times) else []
+        except ReadingsError:
+            self._start_afresh()
+            raise
+        return self._label(cuts) if cuts else []
 
     def flush(self) -> list[Prediction]:
         """Answer the windows that were still waiting, and start again as a new recording."""
-        self._settle()
-        predictions = self._answer(sys.maxsize)
-        self._start_afresh()
-        return predictions
+        try:
+            return self._label(self._windower.flush())
+        finally:
+            self._start_afresh()
 
-    def _model(self) -> Labeller:
-        if (classifier := self._current()) is not self._labeller.classifier:
+    @property
+    def repairs(self) -> Repairs:
+        """Counts of the readings that were dropped or sorted."""
+        try:
+            self._windower.settle()
+        except ReadingsError:
+            self._start_afresh()
+            raise
+        return self._repairs
+
+    def _label(self, cuts: list[Cut]) -> list[Prediction]:
+        classifier = self._current()
+        if classifier is not self._labeller.classifier:
             self._labeller = Labeller(classifier)
-        return self._labeller
-
-    def _answer(self, stop: int) -> list[Prediction]:
-        labeller, tracks = self._model(), {index: buffer.track for index, buffer in self._buffers.items()}
-        predictions: list[Prediction] = []
-        for windows in cut_windows(self._layout, tracks, self._origin_us, self._next, stop):
-            predictions += labeller.label(windows, self._origin_us / 1e6)
+        predictions = []
+        for origin_us, first, signal, present in cuts:
+            if len(signal) == 1:
+                predictions.append(self._labeller.label_one(first, signal, present, origin_us / 1e6))
+            else:
+                numbers = np.arange(first, first + len(signal))
+                windows = Windows(numbers, signal, present.astype(bool).repeat(len(signal), axis=0))
+                predictions += self._labeller.label(windows, origin_us / 1e6)
         return predictions

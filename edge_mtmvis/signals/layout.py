@@ -58,6 +58,11 @@ class Layout:
     def hop_us(self) -> float:
         return self.hop_samples * self.period_us
 
+    @cached_property
+    def span_us(self) -> float:
+        """From a window's first sample to its last."""
+        return (self.window_samples - 1) * self.period_us
+
     @property
     def window_s(self) -> float:
         return self.window_samples / self.rate_hz

@@ -31,7 +31,7 @@ def oversampling(
 ) -> NDArray[np.int64]:
     """`oversampling_of` for each window."""
     samples = layout.window_samples
-    last_us = start_us + (samples - 1) * layout.period_us
+    last_us = start_us + layout.span_us
     counts = time_us.searchsorted(last_us, "right") - time_us.searchsorted(start_us)
     return np.array([oversampling_of(count, samples) for count in counts.tolist()], np.int64)
 

@@ -37,6 +37,7 @@ class Repairs:
     conflicting: int = 0
     out_of_order: int = 0
     late: int = 0
+    stray: int = 0
 
     def add(self, other: "Repairs") -> None:
         for name, count in vars(other).items():
@@ -49,6 +50,7 @@ class Repairs:
             "conflicting": "dropped for sharing another's timestamp",
             "out_of_order": "sorted into place",
             "late": "dropped as late",
+            "stray": "dropped for a time far from the others",
         }
         return ", ".join(f"{n} {meaning[name]}" for name, n in vars(self).items() if n)
 

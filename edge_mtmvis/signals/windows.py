@@ -1,4 +1,4 @@
-"""Cutting tracks into windows. Training, batch prediction and the stream all cut here."""
+"""Cutting tracks into windows. Training and `predict` cut here; `live` does it as readings come."""
 
 import math
 import sys
@@ -55,6 +55,13 @@ def _runs(
             yield _Run(begin, end, stream, track.take(slice(low, high)))
 
 
+def overlapping(layout: Layout, signal: NDArray[np.float32]) -> NDArray[np.float32]:
+    """Contiguous samples [..., N] as windows [count, ..., samples] a hop apart, without a copy."""
+    count = (signal.shape[-1] - layout.window_samples) // layout.hop_samples + 1
+    shape = (count, *signal.shape[:-1], layout.window_samples)
+    return np.ndarray(shape, np.float32, signal, 0, (layout.hop_samples * signal.itemsize, *signal.strides))
+
+
 def _fill(layout: Layout, track: Track, origin_us: float, first: int, out: NDArray[np.float32]) -> None:
     """Write consecutive windows of one stream into `out` [N, 3, samples]."""
     hop, samples = layout.hop_samples, layout.window_samples
@@ -64,8 +71,7 @@ def _fill(layout: Layout, track: Track, origin_us: float, first: int, out: NDArr
     for low, high in pairwise([0, *changes, len(out)]):
         count = (high - low - 1) * hop + samples
         signal = resample(track, origin_us, layout.period_us, (first + low) * hop, count, int(factors[low]))
-        strides = (hop * signal.itemsize, *signal.strides)
-        out[low:high] = np.ndarray((high - low, 3, samples), np.float32, signal, 0, strides)
+        out[low:high] = overlapping(layout, signal)
 
 
 def cut_windows(
@@ -114,7 +120,7 @@ def label_windows(
     A stream with no labelled reading in the window leaves the choice to the others.
     """
     start_us = origin_us + index * layout.hop_us
-    last_us = start_us + (layout.window_samples - 1) * layout.period_us
+    last_us = start_us + layout.span_us
     label = np.full(len(index), UNLABELLED, np.int32)
     mixed = np.zeros(len(index), bool)
     for track in tracks.values():

@@ -1,0 +1,72 @@
+"""Resampling the same stretch of time from several live streams at once."""
+
+from array import array
+from bisect import bisect_left
+from collections.abc import Sequence
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from edge_mtmvis.signals.layout import Layout
+from edge_mtmvis.signals.live.buffer import Run
+from edge_mtmvis.signals.resample import MARGIN_SAMPLES, fine_grid, low_pass
+
+_APART_US = 2.0**36
+"""NumPy pays for each call, so the streams are laid end to end on one clock, and share a few calls.
+This is from one to the next: 19 hours, which float64 holds to a nanosecond."""
+_SPARE_US = 2e6
+"""Carrying this much more than is needed costs less than cutting it off."""
+
+
+@lru_cache(maxsize=64)
+def _grid(
+    period_us: float, samples: int, factor: int, streams: int
+) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """Where each stream starts on the shared clock, and the times [streams, N] to interpolate at."""
+    shifts_us = _APART_US * np.arange(streams, dtype=np.float64)
+    return shifts_us, shifts_us[:, None] + fine_grid(period_us, 0, samples, factor)
+
+
+def _within(run: Run, from_us: float, to_us: float) -> tuple["array[float]", "array[float]"]:
+    """The times and values that span a stretch. Beyond a run's ends, its first and last values are held."""
+    buffer, low, high = run
+    time_us = buffer.time_us
+    if (
+        high - low == len(time_us)
+        and from_us - _SPARE_US < time_us[0] <= from_us
+        and to_us <= time_us[-1] < to_us + _SPARE_US
+    ):
+        return time_us, buffer.xyz
+    first = bisect_left(buffer.time_us, from_us, low + 1, high) - 1
+    stop = bisect_left(buffer.time_us, to_us, first, high - 1) + 1
+    time_us, xyz = buffer.time_us[first:stop], buffer.xyz[3 * first : 3 * stop]
+    if time_us[0] > from_us:
+        time_us.insert(0, from_us)
+        xyz = xyz[:3] + xyz
+    if time_us[-1] < to_us:
+        time_us.append(to_us)
+        xyz += xyz[-3:]
+    return time_us, xyz
+
+
+def resample_runs(
+    layout: Layout, runs: Sequence[Run], origin_us: float, first: int, samples: int, factor: int
+) -> NDArray[np.float32]:
+    """`resample` for each run: that many samples from the start of window `first`, as [runs, 3, samples]."""
+    period_us = layout.period_us
+    whole_us, fraction_us = divmod(first * layout.hop_us, 1)  # A Unix time has no room for the fraction.
+    start_us = origin_us + whole_us
+    margin_us = MARGIN_SAMPLES * period_us if factor > 1 else 0
+    from_us, to_us = start_us - margin_us, start_us + fraction_us + (samples - 1) * period_us + margin_us
+    times, values = zip(*[_within(run, from_us, to_us) for run in runs], strict=True)
+
+    shifts_us, grid_us = _grid(period_us, samples, factor, len(runs))
+    time_us = np.frombuffer(b"".join(times)) + (shifts_us - start_us).repeat(list(map(len, times)))
+    if fraction_us:
+        time_us -= fraction_us
+    xyz = np.frombuffer(b"".join(values), np.float32)
+    fine = np.empty((len(runs), 3, grid_us.shape[1]), np.float32)
+    for axis in range(3):
+        fine[:, axis] = np.interp(grid_us, time_us, xyz[axis::3])
+    return low_pass(fine, factor)
