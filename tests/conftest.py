@@ -1,3 +1,4 @@
+import os
 import shutil
 import subprocess
 import sys
@@ -66,3 +67,17 @@ def bundle(folder, trained_model):
 @pytest.fixture(scope="session")
 def recognizer(bundle):
     return edge_mtmvis.Recognizer.load(bundle)
+
+
+@pytest.fixture(scope="module")
+def toy_installed(tmp_path_factory):
+    """tests/toy_network.py as pip would install it, for this process and those that it starts."""
+    site = tmp_path_factory.mktemp("site")
+    about = site / "toy_network-1.0.dist-info"
+    about.mkdir()
+    (about / "METADATA").write_text("Metadata-Version: 2.1\nName: toy-network\nVersion: 1.0\n")
+    (about / "entry_points.txt").write_text("[edge_mtmvis.networks]\ntoy = tests.toy_network:TOY\n")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.syspath_prepend(site)
+        patch.setenv("PYTHONPATH", f"{site}{os.pathsep}{ROOT}", prepend=os.pathsep)
+        yield

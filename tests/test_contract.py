@@ -1,23 +1,19 @@
-"""The files in export/, and what users have stored, against today's code."""
+"""The files in export/ against today's code."""
 
 import hashlib
 import json
 import math
 import re
-import shutil
 
 import jsonschema
 import numpy as np
 import pytest
 
-import edge_mtmvis
-from edge_mtmvis import Recognizer
 from edge_mtmvis.bundle.manifest import Manifest
 from edge_mtmvis.bundle.storage import Bundle
 from edge_mtmvis.runtime.engines import Engine
 from edge_mtmvis.signals.track import Repairs, Track, put_in_order
 from edge_mtmvis.signals.windows import cut_windows
-from tests import motion
 from tests.conftest import ROOT
 from tests.filtering import filtered
 
@@ -108,17 +104,3 @@ def test_outputs_to_labels(case):
     labels, confidences = zip(*filtered(case), strict=True)
     assert list(labels) == case["label"]
     assert confidences == pytest.approx(case["confidence"], abs=1e-5)
-
-
-def test_a_model_in_format_1_still_answers_learns_and_undoes(tmp_path, newcomer_data):
-    model = shutil.copytree(ROOT / "tests/stored/model-1", tmp_path / "model")
-    edge_mtmvis.export(model, tmp_path / "general", precision="int8")
-    now, then = (
-        Recognizer.load(b).predict(newcomer_data) for b in (tmp_path / "general", VECTORS / "bundle")
-    )
-    np.testing.assert_allclose([p.probabilities for p in now], [p.probabilities for p in then], atol=1e-4)
-    edge_mtmvis.update(model, newcomer_data)
-    edge_mtmvis.export(model, tmp_path / "own", subject="p9")
-    brushing = motion.write(tmp_path / "brushing.csv", motion.rows(["brushing"], [9], start_s=60))
-    assert {p.best for p in Recognizer.load(tmp_path / "own").predict(brushing)} == {"brushing"}
-    edge_mtmvis.undo(model)

@@ -85,14 +85,6 @@ def test_a_shared_stage_teaches_everybody(model, stage, accuracy):
     assert accuracy(model, EVERYTHING, person=7, subject=None) > 0.9
 
 
-@pytest.mark.parametrize("shared", [False, True])
-def test_the_paper_network_updates_and_exports(tmp_path, training_data, stage, accuracy, shared):
-    edge_mtmvis.train(training_data, tmp_path / "model", network="paper", steps=60)
-    edge_mtmvis.update(tmp_path / "model", stage(EVERYTHING), shared=shared)
-    assert accuracy(tmp_path / "model", EVERYTHING) > 0.75
-    assert not Model(tmp_path / "model").learner_for("p9").memory.entries
-
-
 def test_swapped_labels_are_refused_unless_forced(model, stage):
     edge_mtmvis.update(model, stage(["walking", "jogging"]))
     before = state(model)

@@ -52,6 +52,17 @@ def test_a_model_answers_as_it_did(case, tmp_path):
     assert_answers_as_then(Recognizer.load(tmp_path), case)
 
 
+@pytest.mark.parametrize(
+    ("model", "vectors"), [("model-1", ""), ("aroma-1", "routines"), ("fcm-pnn-1", "fcm-pnn")]
+)
+def test_an_older_model_exports_to_the_answers_of_its_reference_bundle(model, vectors, tmp_path):
+    edge_mtmvis.export(STORED / model, tmp_path, precision="int8")
+    reference = ROOT / "export/vectors" / vectors / "bundle"
+    now, then = (Recognizer.load(bundle).predict(RECORDING) for bundle in (tmp_path, reference))
+    np.testing.assert_allclose([p.probabilities for p in now], [p.probabilities for p in then], atol=1e-4)
+    assert [p.routine for p in now] == [p.routine for p in then]
+
+
 @each([case for case in ANSWERS["models"] if case["subject"]])
 def test_a_model_goes_on_learning_and_undoing(case, tmp_path):
     model = shutil.copytree(RELEASE / case["folder"], tmp_path / "model")
