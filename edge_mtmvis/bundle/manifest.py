@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import cached_property
 from typing import Annotated, Literal, Self, get_args
 
@@ -147,6 +147,11 @@ class Manifest(Extensible):
         if len(self.self_check.routine) != len(self.routines):
             raise ValueError("the self-check does not have a probability for each routine")
         return self
+
+    def forgotten_among(self, activities: Iterable[str], since: Collection[str]) -> list[str]:
+        """Those that the model forgot after it had the marks `since`."""
+        new = {place: mark for place, mark in enumerate(self.forgotten) if mark not in since}
+        return [x for x in activities if any(forgotten_mark(place, x) == new[place] for place in new)]
 
     def signed(self) -> Self:
         """With the checksum that its file will have."""

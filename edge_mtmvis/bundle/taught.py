@@ -7,7 +7,7 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from edge_mtmvis.bundle.manifest import Manifest, forgotten_mark
+from edge_mtmvis.bundle.manifest import Manifest
 from edge_mtmvis.disk.atomic import write_atomically
 from edge_mtmvis.errors import BundleError, first_problem
 from edge_mtmvis.names import folded
@@ -103,12 +103,7 @@ class TaughtFile(BaseModel):
 
     def heeding(self, manifest: Manifest) -> Self:
         """Without the activities that the model has forgotten since this file last saw it."""
-        news = [(place, mark) for place, mark in enumerate(manifest.forgotten) if mark not in self.heeded]
-        gone = [
-            label
-            for label in self.labels
-            if any(forgotten_mark(place, label) == mark for place, mark in news)
-        ]
+        gone = manifest.forgotten_among(self.labels, since=self.heeded)
         return self.without(gone).model_copy(update={"heeded": manifest.forgotten})
 
 

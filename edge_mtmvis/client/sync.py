@@ -11,8 +11,10 @@ import numpy as np
 from edge_mtmvis.bundle.handover import OUTBOX
 from edge_mtmvis.bundle.manifest import checked_formats
 from edge_mtmvis.bundle.storage import FORMATS, MANIFEST, Bundle, check_destination
+from edge_mtmvis.bundle.taught import Owner
 from edge_mtmvis.choices import Format
 from edge_mtmvis.client.connection import DEFAULT_WAIT_S, Client
+from edge_mtmvis.client.forgetting import drop_forgotten
 from edge_mtmvis.client.outbox import Outbox
 from edge_mtmvis.disk.atomic import Folder
 from edge_mtmvis.disk.commit import edition
@@ -130,6 +132,7 @@ def pull(
     By default it keeps the formats that `out` has, or takes both.
     """
     client, folder = Client(server, token, fingerprint), Path(out)
+    outbox = Outbox(folder / OUTBOX, client)
     check_destination(folder)
     while True:
         before, have = edition(folder / MANIFEST), _bundle_if_whole(folder)
@@ -143,10 +146,12 @@ def pull(
         with lock(folder):
             # If another writer came first, its version may be the later one, so ask again.
             if edition(folder / MANIFEST) == before:
+                if have and Owner.of(folder, have.manifest).person in (None, client.person):
+                    drop_forgotten(outbox.folder, have.manifest, current.manifest)
                 current.write(folder, client.person)  # Even the same bundle may have a new wearer.
                 break
     manifest = current.manifest
-    waiting = len(Outbox(Path(out, OUTBOX), client).waiting())
+    waiting = len(outbox.waiting())
     return PullReport(os.fspath(out), new is not None, manifest.version, manifest.labels, waiting)
 
 

@@ -6,6 +6,7 @@ import pytest
 
 import edge_mtmvis
 from edge_mtmvis import Recognizer
+from edge_mtmvis.client.outbox import Outbox
 from tests import motion
 from tests.conftest import holders
 from tests.server.conftest import learned, settled
@@ -51,3 +52,16 @@ def test_a_remote_forget_reaches_a_device_that_never_had_the_models_activity(
     settled(client, client.forget("Brushing"))
     pull(client)
     assert holders(tmp_path / "bundle", "brushing") == []
+
+
+def test_a_remote_forget_reaches_the_stages_that_wait(pull, client, stage, tmp_path):
+    pull(client)
+    learned(client, stage("brushing"))
+    outbox = Outbox(tmp_path / "bundle/outbox", client)
+    outbox.add(stage("brushing", start_s=40).encode())
+    outbox.add(stage("brushing", "walking", start_s=80).encode(), force=True)
+    settled(client, client.forget("brushing"))
+    assert (pull(client).waiting, holders(tmp_path / "bundle", "brushing")) == (1, [])
+    (left,) = outbox.waiting()
+    assert left.read_bytes() == stage("walking", start_s=80).encode()
+    assert left.name.endswith("-force.stage")
