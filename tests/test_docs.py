@@ -65,7 +65,9 @@ def test_a_pages_commands_run_in_order(page, tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "page", [ROOT / "README.md", *ROOT.glob("export/*.md"), *PAGES], ids=lambda p: p.stem
+    "page",
+    [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *ROOT.glob("export/*.md"), *PAGES],
+    ids=lambda p: p.stem,
 )
 def test_links_lead_somewhere(page):
     for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):

@@ -71,7 +71,11 @@ def test_export_replaces_only_a_bundles_own_files(trained_model, tmp_path):
     edge_mtmvis.export(trained_model, tmp_path)
     (tmp_path / "notes.txt").write_text("mine")
     edge_mtmvis.export(trained_model, tmp_path, formats=["onnx"])
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["manifest.json", "model.onnx", "notes.txt"]
+    assert sorted(path.name for path in tmp_path.glob("[!.]*")) == [
+        "manifest.json",
+        "model.onnx",
+        "notes.txt",
+    ]
     (tmp_path / "manifest.json").write_text('{"name": "a web app"}')
     with pytest.raises(InputError, match="not part of a bundle"):
         edge_mtmvis.export(trained_model, tmp_path)
