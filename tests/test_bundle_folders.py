@@ -260,6 +260,14 @@ def test_forgetting_on_the_device_leaves_nothing_even_for_undo(device, lesson):
         recognizer.forget("brushing")
 
 
+def test_forgetting_reaches_the_draft_of_a_killed_lesson(device):
+    (path,) = device().glob("taught-*.json")
+    (killed := path.with_name(".writing-k2_x9abc")).mkdir()
+    shutil.copy(path, killed / "draft")
+    Recognizer.load(path.parent).forget("brushing")
+    assert holders(path.parent, "brushing") == []
+
+
 def test_forgetting_reaches_lessons_for_other_descriptors(device):
     folder = device("1")
     variant(descriptor_id="0" * 16).write(folder, "1")

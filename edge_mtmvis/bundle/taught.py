@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from edge_mtmvis.bundle.manifest import Manifest
 from edge_mtmvis.disk.atomic import write_atomically
+from edge_mtmvis.disk.drafts import sweep
 from edge_mtmvis.errors import BundleError, first_problem
 from edge_mtmvis.names import folded
 from edge_mtmvis.spec import FIRST_DESCRIPTORS, DescriptorSpec
@@ -88,6 +89,7 @@ class TaughtFile(BaseModel):
             write_atomically(path, self.model_copy(update={"format_version": 2}).model_dump_json().encode())
         else:
             path.unlink(missing_ok=True)
+            sweep(path.parent)  # A killed `teach` may have left a copy.
 
     @property
     def labels(self) -> list[str]:

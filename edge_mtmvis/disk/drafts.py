@@ -20,14 +20,19 @@ _TIME_TO_LOCK_S = 60
 @contextmanager
 def drafting(folder: Path) -> Iterator[Path]:
     """A free path in `folder`'s file system, for a file or a folder. What is left there is deleted."""
-    for scratch in folder.glob(f"{_PREFIX}*"):
-        with suppress(OSError):  # It is in use, has just gone, or is another user's.
-            _delete_if_abandoned(scratch)
+    sweep(folder)
     with (
         tempfile.TemporaryDirectory(dir=folder, prefix=_PREFIX, ignore_cleanup_errors=True) as name,
         lock(Path(name)),
     ):
         yield Path(name, _DRAFT)
+
+
+def sweep(folder: Path) -> None:
+    """Delete the drafts that killed commands left."""
+    for scratch in folder.glob(f"{_PREFIX}*"):
+        with suppress(OSError):  # It is in use, has just gone, or is another user's.
+            _delete_if_abandoned(scratch)
 
 
 def _delete_if_abandoned(scratch: Path) -> None:
