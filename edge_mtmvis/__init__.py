@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from edge_mtmvis.client.sync import pull, upload
     from edge_mtmvis.datasets.catalogue import list_datasets
     from edge_mtmvis.datasets.fetch import get_dataset
+    from edge_mtmvis.estimator.classifier import ActivityClassifier
     from edge_mtmvis.evaluation.evaluate import evaluate
     from edge_mtmvis.exporting.export import export
     from edge_mtmvis.profiling.profile import profile
@@ -44,6 +45,7 @@ if TYPE_CHECKING:
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 _MODULES = {
+    "ActivityClassifier": "estimator.classifier",
     "Client": "client.connection",
     "Episode": "runtime.episodes",
     "Files": "recordings.sources",
@@ -72,6 +74,7 @@ _MODULES = {
     "write_report": "reporting.page",
 }
 __all__ = [
+    "ActivityClassifier",
     "BundleError",
     "Client",
     "Episode",

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from edge_mtmvis.evaluation.answers import Answers, answer_within
+from edge_mtmvis.evaluation.answers import Answers, among, answer_within, has_activity
 from edge_mtmvis.evaluation.coverage import listed, unscored_in
 from edge_mtmvis.evaluation.recording_splits import by_recordings
 from edge_mtmvis.evaluation.runner import Runner
@@ -20,7 +20,7 @@ from edge_mtmvis.training.learner import Learner
 
 @dataclass(frozen=True, kw_only=True)
 class HeldOutReport(Scorecard):
-    """`folds` names the people, or the sessions, that each split tests on.
+    """`folds` names the people, or the sessions and recordings, that each split tests on.
 
     The activities in `split_by_time` have a single recording, so their scores flatter the model.
     """
@@ -71,18 +71,20 @@ def evaluate_new_people(dataset: Dataset, runner: Runner) -> HeldOutReport:
     return HeldOutReport(**vars(scores), protocol="new-people", folds=people)
 
 
-def _session_names(test: Dataset) -> list[str]:
-    """With their person's name in front, where the data has several people."""
-    codes, first_rows = np.unique(test.session, return_index=True)
-    owners = [
-        f"{test.subjects[code]}/" if len(test.subjects) > 1 else "" for code in test.subject[first_rows]
-    ]
-    return [owner + test.sessions[code] for owner, code in zip(owners, codes, strict=True)]
+def _tested_names(dataset: Dataset, test: Dataset) -> list[str]:
+    """Each session that is tested whole, and the recordings of the others. With their owner, if several."""
+    partly = dataset.session[has_activity(dataset) & ~among(dataset, test)]
+    names = []
+    for row in np.unique(test.recording, return_index=True)[1]:
+        subject, recording, _ = test.recordings[test.recording[row]]
+        name = recording if test.session[row] in partly else test.sessions[test.session[row]]
+        names.append(f"{subject}/{name}" if len(test.subjects) > 1 else name)
+    return list(dict.fromkeys(names))
 
 
 def evaluate_new_recordings(dataset: Dataset, runner: Runner) -> HeldOutReport:
     found = by_recordings(dataset)
-    sessions = [_session_names(split.test) for split in found.splits]
+    sessions = [_tested_names(dataset, split.test) for split in found.splits]
     scores = _score(dataset, found.splits, _titles(sessions), runner, found.notes())
     return HeldOutReport(
         **vars(scores), protocol="new-recordings", folds=sessions, split_by_time=found.by_time

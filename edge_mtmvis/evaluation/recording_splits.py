@@ -16,22 +16,21 @@ from edge_mtmvis.signals.dataset import Dataset
 
 Codes = NDArray[np.int64]
 _NONE = -1
+_BY_TIME = "These have one recording, so they are split by time, which flatters the model"
+_BY_RECORDING = "These are split by recording, which flatters the model if the device stayed on between them"
+_ADVICE = "For an honest figure, record another day, and name the days in a `session` column."
 
 
 class RecordingSplits(NamedTuple):
-    """The activities in `by_recording` have one session, and those in `by_time` one recording."""
+    """The activities in `by_recording` may have only one session, and those in `by_time` one recording."""
 
     splits: list[Split]
     by_recording: list[str]
     by_time: list[str]
 
     def notes(self) -> list[str]:
-        caveats = {
-            "These have one recording, so they are split by time, which flatters": self.by_time,
-            "These have one session, so they are split by recording, which may flatter": self.by_recording,
-        }
-        advice = "Record them on another day for an honest figure."
-        return [f"{caveat}: {listed(names)}. {advice}" for caveat, names in caveats.items() if names]
+        caveats = [(_BY_TIME, self.by_time), (_BY_RECORDING, self.by_recording)]
+        return [f"{caveat}: {listed(names)}. {_ADVICE}" for caveat, names in caveats if names]
 
 
 def _topics(dataset: Dataset) -> tuple[list[str], Codes]:
@@ -76,6 +75,7 @@ def by_recordings(dataset: Dataset) -> RecordingSplits:
         np.array([len(np.unique(unit[topic == code])) for code in range(len(names))])
         for unit in (dataset.session, dataset.recording)
     )
+    undated = np.array(dataset.session_kinds)[dataset.session] == "recording"
     whole_sessions, one_recording = sessions > 1, recordings == 1
     one_session = ~whole_sessions & ~one_recording
     most_units = int(np.where(whole_sessions, sessions, recordings).max(initial=1))
@@ -93,6 +93,7 @@ def by_recordings(dataset: Dataset) -> RecordingSplits:
     def named(topics: Mask) -> list[str]:
         return [names[code] for code in np.flatnonzero(topics) if names[code] != UNKNOWN]
 
+    has_undated = np.isin(np.arange(len(names)), topic[undated])
     tested = [split == number for number in range(count) if number in split]
     splits = [Split(dataset.select(~sharing_samples(dataset, rows)), dataset.select(rows)) for rows in tested]
-    return RecordingSplits(splits, named(one_session), named(one_recording))
+    return RecordingSplits(splits, named(one_session | (whole_sessions & has_undated)), named(one_recording))

@@ -1,0 +1,1 @@
+"""The scikit-learn interface, on windows that are already cut."""
