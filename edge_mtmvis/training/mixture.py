@@ -26,6 +26,7 @@ _TEACHERS_SHARE = 0.85
 _TEACHERS_SHARE_OF_BACKGROUND = 0.4
 """A wearer's "none of these" adds to the background. It does not stand for all of it."""
 _FEWEST_RECALLED = 8
+_LENT_SHARE = 0.5
 
 
 def class_weight(label: str, activities: int) -> float:
@@ -68,6 +69,17 @@ def _recalled(
     return recall(memory, learner.network, learner.classes, counts), weights
 
 
+def _lent(examples: Examples, people: int, classes: int) -> Examples:
+    """Give some examples to a person who has not taught their activity. Otherwise that person's task would
+    only ever see the activities that they have taught, and would drift away from the rest."""
+    has_taught = torch.zeros(people + 1, classes, dtype=torch.bool)
+    has_taught[examples.task, examples.label] = True
+    teachers = examples.task[examples.task != GENERAL].unique()
+    borrower = teachers[torch.randint(len(teachers), (examples.size,))]
+    lent = ~has_taught[borrower, examples.label] & (torch.rand(examples.size) < _LENT_SHARE)
+    return examples._replace(task=torch.where(lent, borrower, examples.task))
+
+
 def with_rehearsal(
     fresh: Examples, learner: Learner, inherited: Memory, recalled: int
 ) -> tuple[Examples, Tensor]:
@@ -88,5 +100,7 @@ def with_rehearsal(
     others, other_weights = _recalled(learner, inherited, inherited_shares, recalled)
 
     examples = join([fresh, own, others.as_general()])
+    if learner.subjects:
+        examples = _lent(examples, len(learner.subjects), len(learner.classes))
     weights = [*(per_window[topic] for topic in fresh_topics), *own_weights, *other_weights]
     return even_out_views(examples, torch.tensor(learner.memory.views)), torch.tensor(weights)
