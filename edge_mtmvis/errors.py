@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
+from edge_mtmvis.keywords import worded
+
 if TYPE_CHECKING:
     from pydantic import ValidationError
 
@@ -16,7 +18,13 @@ _EXTRAS = {
 
 
 class InputError(ValueError):
-    """Data, a model, a bundle or an option cannot be used. The message says why and what to do."""
+    """Data, a model, a bundle or an option cannot be used. The message says why and what to do.
+
+    Write options in it as the command's flags. A Python caller is shown keywords.
+    """
+
+    def __str__(self) -> str:
+        return worded(super().__str__())
 
 
 class TooLargeError(InputError):

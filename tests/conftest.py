@@ -81,3 +81,9 @@ def toy_installed(tmp_path_factory):
         patch.syspath_prepend(site)
         patch.setenv("PYTHONPATH", f"{site}{os.pathsep}{ROOT}", prepend=os.pathsep)
         yield
+
+
+@pytest.fixture
+def flags(monkeypatch):
+    """Messages name options as the command line does."""
+    monkeypatch.setattr("edge_mtmvis.keywords._flags_wanted", True)

@@ -152,7 +152,7 @@ def test_no_device():
 
 def test_several_devices(server, device, monkeypatch):
     with server.plugged(FakeDevice(App())) as other:
-        with pytest.raises(InputError, match=r"several devices.*--target adb:SERIAL"):
+        with pytest.raises(InputError, match=r"several devices.*target='adb:SERIAL'"):
             Adb(None)
         with pytest.raises(InputError, match="no device absent; it sees"):
             Adb("absent")

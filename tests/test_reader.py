@@ -13,6 +13,7 @@ from edge_mtmvis.recordings.reader import read_recordings
 from edge_mtmvis.recordings.sources import Files
 from tests import motion
 
+pytestmark = pytest.mark.usefixtures("flags")
 TIME_S = np.arange(160) / 20
 ACC, GYRO = (motion.motion("jogging", TIME_S, stream).round(4) for stream in motion.STREAMS[:2])
 WIDE = ["time_s", "acc_x", "acc_y", "acc_z", "gyro_x", "gyro_y", "gyro_z", "label"]

@@ -10,6 +10,7 @@ from edge_mtmvis.recordings.reader import read_recordings
 from edge_mtmvis.recordings.sources import Files
 from tests import motion
 
+pytestmark = pytest.mark.usefixtures("flags")
 BARE = ("subject", "recording", "view", "label")
 
 

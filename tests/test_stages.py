@@ -89,7 +89,7 @@ def test_swapped_labels_are_refused_unless_forced(model, stage):
     edge_mtmvis.update(model, stage(["walking", "jogging"]))
     before = state(model)
     for wrong in ("jogging", "rowing"):
-        with pytest.raises(StageRefusedError, match=r"taught as 'walking'.*--force"):
+        with pytest.raises(StageRefusedError, match=r"taught as 'walking'.*force=True"):
             edge_mtmvis.update(model, stage(["walking"], start_s=60, labels={"walking": wrong}))
     assert state(model) == before
     edge_mtmvis.update(model, stage(["walking"], start_s=60, labels={"walking": "jogging"}), force=True)
@@ -113,7 +113,7 @@ def test_a_dead_sensor_is_refused(model, tmp_path, sensor, value):
 
 def test_a_stage_must_say_whose_it_is(model, tmp_path):
     data = motion.write(tmp_path / "anonymous.csv", motion.rows(["walking"]), without=["subject"])
-    with pytest.raises(InputError, match="--subject"):
+    with pytest.raises(InputError, match="subject="):
         edge_mtmvis.update(model, data)
     edge_mtmvis.update(model, data, subject="../p 9")
     assert Model(model).people == ["../p 9"]

@@ -12,6 +12,7 @@ from typer import Exit, Option, Typer
 from edge_mtmvis.cli import android, data, device, evaluate, learning, profile, remote, service
 from edge_mtmvis.cli.output import note, say
 from edge_mtmvis.errors import InputError, MissingExtraError, needing_extra
+from edge_mtmvis.keywords import keep_flags
 
 app = Typer(
     help="Activity recognition for phones, watches and glasses that keeps learning its wearer.",
@@ -45,6 +46,7 @@ def main() -> None:
     atexit.register(gc.freeze)
     # By default, `kill` would end the process without deleting its temporary files.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    keep_flags()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
     try:

@@ -13,7 +13,9 @@ from numpy.typing import NDArray
 
 from edge_mtmvis.choices import DEFAULT_WINDOW_S
 from edge_mtmvis.errors import InputError, needing_extra
+from edge_mtmvis.keywords import worded
 from edge_mtmvis.names import folded
+from edge_mtmvis.recordings.copies import Copy, find_copies
 from edge_mtmvis.recordings.layouts import choose_layout, max_gap_s, rate_of
 from edge_mtmvis.recordings.reader import open_recordings
 from edge_mtmvis.recordings.recording import Recording, Stored
@@ -72,6 +74,7 @@ class Inspection:
     labels: dict[str, LabelFacts] = field(default_factory=dict)
     routine_minutes: dict[str, float] = field(default_factory=dict)
     repairs: Repairs = field(default_factory=Repairs)
+    copies: list[Copy] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
@@ -140,7 +143,7 @@ class _Survey:
             facts.spare &= key in stored.spare
             if len(stream) < 2:
                 continue
-            self.rates[key].append(rate_hz := rate_of(stream.head(_HEAD_READINGS).time_us))
+            self.rates[key].append(rate_hz := rate_of(stream.section(0, _HEAD_READINGS).time_us))
             # Two readings at the stream's rate are all that choosing a layout needs.
             head.tracks[key] = Track(np.array([0, 1e6 / rate_hz]), np.zeros((3, 2), np.float32))
             for fault in _faults(key[1], stream.sample()):
@@ -262,6 +265,12 @@ def inspect(
             report.warnings.append(str(error))
         report.labels = dict(sorted(report.labels.items()))
         report.warnings += [*_label_warnings(report), *_stream_warnings(survey)]
+        report.copies = find_copies(recordings)
+        report.warnings += [f"{copy}, which flatters any score." for copy in report.copies[:_NAMES_SHOWN]]
+        if len(report.copies) > _NAMES_SHOWN:
+            report.warnings.append(f"{len(report.copies) - _NAMES_SHOWN} more pairs share readings.")
+        report.notes = [worded(line) for line in report.notes]
+        report.warnings = [worded(line) for line in report.warnings]
         if plot is not None:
             draw(recordings, Path(plot))
     return report

@@ -24,6 +24,8 @@ from edge_mtmvis.signals.windows import UNLABELLED, Windows, cut_windows, label_
 
 Tag = tuple[str, str]
 """A label and a routine. Either may be empty."""
+Identity = tuple[str, str, str]
+"""A recording's subject, name and file."""
 Span = tuple[float, float, str]
 """A start and an end in microseconds, and the name of what lies between."""
 
@@ -47,7 +49,7 @@ class Recording:
     named_session: str = ""
 
     @property
-    def identity(self) -> tuple[str, str, str]:
+    def identity(self) -> Identity:
         """As `Dataset.recordings` has it."""
         return self.subject or UNNAMED_SUBJECT, self.name, self.source
 
@@ -145,6 +147,10 @@ class Stored:
     repairs: Repairs = field(default_factory=Repairs)
     session: str = ""
     renames: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def identity(self) -> Identity:
+        return self.subject or UNNAMED_SUBJECT, self.name, self.source
 
     @property
     def first_us(self) -> float:

@@ -114,12 +114,14 @@ class Stream:
     def pieces(self) -> Iterator[Track]:
         return (self._read([(part, 0, part.size)]) for part in self._parts)
 
-    def head(self, count: int) -> Track:
-        spans = []
+    def section(self, low: int, high: int) -> Track:
+        """The readings at these positions."""
+        spans, start = [], 0
         for part in self._parts:
-            spans.append((part, 0, min(part.size, count)))
-            count -= spans[-1][2]
-        return self._read([span for span in spans if span[2]])
+            if low < start + part.size and high > start:
+                spans.append((part, max(low - start, 0), min(high - start, part.size)))
+            start += part.size
+        return self._read(spans)
 
     def sample(self) -> Track:
         """All of a short stream, or stretches from all along a long one."""
