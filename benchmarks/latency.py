@@ -25,6 +25,8 @@ from edge_mtmvis.exporting.onnx_graph import to_onnx
 from edge_mtmvis.exporting.quantize import onnx_bytes
 from edge_mtmvis.exporting.tflite_lowering import tflite_bytes
 from edge_mtmvis.networks.descriptors import descriptors_of
+from edge_mtmvis.networks.mtmvis import Shape
+from edge_mtmvis.networks.network import DistanceNetwork
 from edge_mtmvis.profiling.hardware import hardware_name
 from edge_mtmvis.signals.dataset import Dataset
 from edge_mtmvis.signals.layout import Layout, StreamSpec
@@ -33,6 +35,8 @@ from edge_mtmvis.training.kinds.mtmvis import COMPACT
 
 SHAPES = {"2x125": (1, 2, 125, 50.0), "7x125": (7, 1, 125, 50.0), "15x62": (5, 3, 62, 25.0)}
 """Views, sensors in each, samples and rate."""
+SENSORS = ("acc", "gyro", "linear_acc")
+"""Not `mag`, which a fit may leave out."""
 ROUNDS, CALLS, ROUND_NS = 40, 100, 30e6
 PYTHON = {
     "onnx": [
@@ -50,7 +54,7 @@ PYTHON = {
 
 
 def noise(views, sensors, samples, rate_hz):
-    streams = tuple(StreamSpec(f"v{v}", s) for v in range(views) for s in ("acc", "gyro", "mag")[:sensors])
+    streams = tuple(StreamSpec(f"v{v}", s) for v in range(views) for s in SENSORS[:sensors])
     rows = np.arange(20 * CLASSES)
     signal = np.random.default_rng(0).standard_normal((len(rows), len(streams), 3, samples), np.float32)
     signal += np.random.default_rng(1).standard_normal((CLASSES, len(streams), 3, 1))[rows % CLASSES]
@@ -75,9 +79,17 @@ class DescriptorsAlone(torch.nn.Module):
     def forward(self, windows):
         return {"descriptors": self.features(windows)}
 
-    def files(self, window):
-        graph = to_onnx(self, {"windows": torch.from_numpy(window)})
-        return {"onnx": onnx_bytes(graph, {}), "tflite": tflite_bytes(graph, {})}
+
+def files_of(module, **inputs):
+    graph = to_onnx(module, inputs)
+    return {"onnx": onnx_bytes(graph, {}), "tflite": tflite_bytes(graph, {})}
+
+
+def first_compact(layout):
+    """`compact` as 0.2.1 built it: the first descriptors, a wider network, and a distance for `unknown`."""
+    return DistanceNetwork(
+        layout, descriptors_of(1, layout), CLASSES, 0, Shape(width=48, experts=5)
+    ).device_graph()
 
 
 def forest_call(content, shape):
@@ -130,7 +142,11 @@ def measure(folder, peers):
             (kind, "fp32"): build_bundle(fit(in_routines, kind, steps=1))[0] for kind in ("aroma", "fcm-pnn")
         }
         files = {key: bundle.files for key, bundle in bundles.items()}
-        files["descriptors", "fp32"] = DescriptorsAlone(dataset.layout).files(dataset.signal[:1])
+        window = torch.from_numpy(dataset.signal[:1])
+        files["descriptors", "fp32"] = files_of(DescriptorsAlone(dataset.layout), windows=window)
+        files["compact 0.2.1", "fp32"] = files_of(
+            first_compact(dataset.layout), windows=window, present=torch.ones(window.shape[:2])
+        )
         for engine in guest.LOADERS:
             calls = {key: bare_call(engine, found[engine]) for key, found in files.items()}
             for peer, path in peer_files(folder, peers, shape, engine).items():

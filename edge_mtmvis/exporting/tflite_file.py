@@ -26,6 +26,20 @@ class _AlignedBuffer(schema.BufferT):
         return schema.BufferT.Pack(self, builder)
 
 
+class _SharingBuilder(flatbuffers.Builder):  # type: ignore[misc]
+    """Writes equal arrays once. Shapes are much of a small file, and most tensors share theirs."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._written: dict[tuple[str, bytes], int] = {}
+
+    def CreateNumpyVector(self, array: NDArray[Any]) -> int:  # noqa: N802
+        key = array.dtype.name, array.tobytes()
+        if key not in self._written:
+            self._written[key] = super().CreateNumpyVector(array)
+        return self._written[key]
+
+
 class TfliteFile:
     """Tensors are referred to by index. `BATCH` in a shape marks the axis that can be resized."""
 
@@ -34,9 +48,11 @@ class TfliteFile:
         self._buffers = [schema.BufferT()]
         self._operators: list[Any] = []
         self._codes: list[str] = []
+        self._integers: dict[str, int] = {}
 
     def shape(self, tensor: int) -> list[int]:
-        return list(self._tensors[tensor].shapeSignature or self._tensors[tensor].shape)
+        found = self._tensors[tensor]
+        return [int(size) for size in (found.shape if found.shapeSignature is None else found.shapeSignature)]
 
     def each(self, tensor: int) -> int:
         return int(self._tensors[tensor].shape[0])
@@ -45,8 +61,8 @@ class TfliteFile:
         """`each` is the size of the `BATCH` axis for one window."""
         self._tensors.append(
             schema.TensorT(
-                shape=[each if size == BATCH else size for size in shape],
-                shapeSignature=list(shape) if BATCH in shape else None,
+                shape=np.array([each if size == BATCH else size for size in shape], np.int32),
+                shapeSignature=np.array(shape, np.int32) if BATCH in shape else None,
             )
         )
         return len(self._tensors) - 1
@@ -60,7 +76,11 @@ class TfliteFile:
         return index
 
     def integers(self, values: Any) -> int:
-        return self.constant(np.asarray(values, np.int32))
+        """Axes, shapes and bounds. Operators that take the same ones share a tensor."""
+        array = np.asarray(values, np.int32)
+        if (key := str(array.tolist())) not in self._integers:
+            self._integers[key] = self.constant(array)
+        return self._integers[key]
 
     def weight(self, stored: Stored) -> int:
         """A float tensor, widened from narrower values if it is stored so."""
@@ -120,6 +140,6 @@ class TfliteFile:
                 )
             ],
         )
-        builder = flatbuffers.Builder()
+        builder = _SharingBuilder()
         builder.Finish(model.Pack(builder), file_identifier=b"TFL3")
         return bytes(builder.Output())

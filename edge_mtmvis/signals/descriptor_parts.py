@@ -3,7 +3,7 @@
 from itertools import accumulate
 
 BANDS = 8
-COSINES = 4
+COSINES = 6
 """How many of each axis's slowest cosine coefficients are kept as they are."""
 PARTS = {
     "mean": 3,
