@@ -18,6 +18,7 @@ import pytest
 import edge_mtmvis
 from edge_mtmvis import InputError
 from edge_mtmvis.datasets.catalogue import SETS
+from edge_mtmvis.datasets.contents import Contents
 from edge_mtmvis.datasets.fetch import get_dataset
 from edge_mtmvis.recordings.reader import read_recordings
 from tests import motion
@@ -54,9 +55,9 @@ def realworld(xyz):
     return "id,attr_time,attr_x,attr_y,attr_z\n" + lines(STEP, UNIX_MS, xyz)
 
 
-def metawear(user, number, sensor, xyz):
+def metawear(user, number, sensor, xyz, device="Werable1"):
     name = (
-        f"Datasets/Dataset_{user}/{number}_MetaWear_2020-10-17T11.20.40.645_F1E5_{sensor}_100.000Hz_1.5.0.csv"
+        f"Datasets/Dataset_{user}/{number}_{device}_2020-10-17T11.20.40.645_F1E5_{sensor}_100.000Hz_1.5.0.csv"
     )
     return {name: "epoch (ms),time (-13:00),elapsed (s),x,y,z\n" + lines(UNIX_MS, "2020-10-17T11:20", 0, xyz)}
 
@@ -210,6 +211,50 @@ def test_a_wrong_name_source_or_folder_is_refused_and_nothing_is_written(tmp_pat
     assert list(tmp_path.iterdir()) == [source]
 
 
+def test_classyglass_is_read_whatever_the_device_is_called(tmp_path):
+    files = metawear("1A/User1", 9, "Gyroscope", GYRO, "MetaWear") | LAYOUTS["classyglass"][0]
+    fetched = get_dataset("classyglass", tmp_path / "out", source=save(tmp_path / "source", files))
+    assert fetched.people == ["user1", "user14"]
+
+
+@pytest.mark.parametrize(
+    ("name", "path", "person"),
+    [
+        ("classyglass", "Datasets/Dataset_1B/User15/163-Accelerometer.csv", "user15"),
+        ("dsads", "data/a09/p2/segment01.txt", "p2"),
+        ("realworld", "proband3/data/acc-walking.zip", "proband3"),
+        ("ucihar", "RawData/acc_exp05_user03.csv", "user03"),
+        ("wisdm", "raw/watch/accel/data_1601_accelerometer_watch.txt", "1601"),
+    ],
+)
+def test_a_person_whose_files_are_not_understood_stops_it(tmp_path, name, path, person):
+    source = save(tmp_path / "source", LAYOUTS[name][0] | {path: zipped({})})
+    with pytest.raises(InputError, match=f"has files of {person}, but none"):
+        get_dataset(name, tmp_path / "out", source=source)
+    assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize("name", LAYOUTS)
+def test_part_of_a_set_is_taken_from_a_source_but_not_from_the_publisher(tmp_path, monkeypatch, name):
+    files, (_, _, labels, _) = LAYOUTS[name]
+    source = save(tmp_path / "source", files)
+    monkeypatch.setattr("edge_mtmvis.datasets.fetch._download", lambda *_: source)
+    with pytest.raises(InputError, match=r"lacks \d+ of \d+ people.* and \d+ of \d+ activities"):
+        get_dataset(name, tmp_path / "out")
+    assert not (tmp_path / "out").exists()
+    people, activities = get_dataset(name, tmp_path / "out", source=source).lacking
+    headcount = int(SETS[name].about.holds.split()[0])
+    assert people.startswith(f"{headcount - 1} of {headcount} people")
+    assert not any(label in activities for label in labels if label)
+    assert people in (tmp_path / "out" / "CREDIT.txt").read_text("utf-8")
+
+
+def test_wisdm_drops_no_activity_that_it_does_not_know(tmp_path):
+    source = save(tmp_path / "source", {"data_1600_accel_watch.txt": lines(1600, "T", STEP, ACC, end=";\n")})
+    with pytest.raises(InputError, match=r"not laid out.*'T'"):
+        get_dataset("wisdm", tmp_path / "out", source=source)
+
+
 @pytest.fixture
 def publisher(tmp_path, monkeypatch):
     """The address of a server on loopback that has dsads.zip."""
@@ -226,7 +271,8 @@ def publisher(tmp_path, monkeypatch):
 def test_a_download_is_checked_and_kept(tmp_path, monkeypatch, publisher):
     def get(file, checksum=None):
         about = replace(SETS["dsads"].about, url=f"{publisher}/{file}", checksum=checksum)
-        monkeypatch.setitem(SETS, "dsads", replace(SETS["dsads"], about=about))
+        contents = Contents(("p1",), ("walking",))
+        monkeypatch.setitem(SETS, "dsads", replace(SETS["dsads"], about=about, contents=contents))
         return get_dataset("dsads", tmp_path / "out")
 
     for arguments, cause in (
@@ -244,6 +290,13 @@ def test_a_download_is_checked_and_kept(tmp_path, monkeypatch, publisher):
     assert get("dsads.zip", checksum).readings == 15 * 250
 
 
+def test_what_a_killed_get_left_goes_with_the_next(tmp_path, publisher):
+    for folder in (tmp_path / "cache/edge-mtmvis", tmp_path):
+        save(folder, {".writing-abcd1234/draft/half-a-file": "..."})
+    get_dataset("dsads", tmp_path / "out", source=f"{publisher}/dsads.zip")
+    assert not list(tmp_path.rglob(".writing-*"))
+
+
 def test_the_commands_show_the_credit_and_the_terms(tmp_path, publisher):
     listed = json.loads(cli("datasets", "list", "--json").stdout)
     assert [about["name"] for about in listed] == sorted([*LAYOUTS, "huynh"])
@@ -251,4 +304,4 @@ def test_the_commands_show_the_credit_and_the_terms(tmp_path, publisher):
         "datasets", "get", "dsads", "--out", tmp_path / "out", "--source", f"{publisher}/dsads.zip", "--json"
     )
     assert json.loads(done.stdout)["people"] == ["p1"]
-    assert all(part in done.stderr for part in ("Barshan", "CC BY 4.0", "100%"))
+    assert all(part in done.stderr for part in ("Barshan", "CC BY 4.0", "100%", "lacks 7 of 8 people"))

@@ -107,4 +107,6 @@ def get(
     summary = (
         f"Wrote {fetched.readings:,} readings in {len(fetched.people)} files to {out}, from {fetched.source}"
     )
+    for phrase in fetched.lacking:
+        note(f"The source is part of the set: it lacks {phrase}.")
     show(fetched, as_json, lambda _: say(summary))

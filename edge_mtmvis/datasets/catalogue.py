@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 
 from edge_mtmvis.datasets import loaders
+from edge_mtmvis.datasets.contents import Contents, numbered
 from edge_mtmvis.datasets.loaders import Companions, File, Series
 
 _UCI = "https://archive.ics.uci.edu/static/public"
@@ -29,6 +30,7 @@ class PublicSet:
     """
 
     about: About
+    contents: Contents
     load: Callable[[list[File], Companions], Iterator[Series]]
     files: str
     archives: str = r".*\.zip"
@@ -44,9 +46,11 @@ _SETS = (
             "CC BY 4.0.",
             "https://github.com/MU-Smart/ClassyGlass/archive/HEAD.zip",
         ),
+        Contents(numbered("user{}", 1, 24), loaders.CLASSYGLASS_LABELS),
         loaders.classyglass,
         # The recordings of users 25 to 27 are numbered irregularly, so their activities are not known.
-        r"Dataset_(?P<set>1[AB])/(?P<subject>User(?!2[5-7])\d+)/(?P<number>\d+)_MetaWear_[^/]*"
+        # The device's name follows the number: MetaWear, or Werable1 for users 14 to 23.
+        r"Dataset_(?P<set>1[AB])/(?P<subject>User(?!2[5-7])\d+)/(?P<number>\d+)_[^/]*"
         r"_(?P<sensor>Accelerometer|Gyroscope|Magnetometer)_[^/]*\.csv",
         benchmark={"subject": "user(1[3-9]|2[0-4])", "sensor": "acc|gyro"},
     ),
@@ -58,6 +62,7 @@ _SETS = (
             "CC BY 4.0.",
             f"{_UCI}/256/daily+and+sports+activities.zip",
         ),
+        Contents(numbered("p{}", 1, 8), loaders.DSADS_LABELS),
         loaders.dsads,
         r"a(?P<activity>0[1-9]|1\d)/(?P<subject>p\d)/s(?P<segment>\d\d)\.txt",
     ),
@@ -70,6 +75,7 @@ _SETS = (
             "http://www.skleinberg.org/data/GLEAM.tar.gz",
             "md5:10ad34716546e44c5078d392f25031e1",
         ),
+        Contents((), ("eat", "drink", "talk", "walk", "work"), headcount=38),
         loaders.gleam,
         r"(?P<subject>\d+)_(?P<kind>sensorData|annotate)\.csv",
     ),
@@ -81,6 +87,7 @@ _SETS = (
             _NO_TERMS,
             "http://datasets.d2.mpi-inf.mpg.de/ubicomp08/dataset_huynh_ubicomp08.zip",
         ),
+        Contents(numbered("day{}", 1, 7), loaders.HUYNH_ROUTINES),
         loaders.huynh,
         r"(?P<subject>day\d)-(?P<kind>data|activities|routines)\.txt|activities\.txt",
     ),
@@ -91,6 +98,10 @@ _SETS = (
             "RealWorld (HAR), by Sztyler and Stuckenschmidt, PerCom 2016",
             _NO_TERMS,
             "http://wifo5-14.informatik.uni-mannheim.de/sensor/dataset/realworld2016/realworld2016_dataset.zip",
+        ),
+        Contents(
+            numbered("proband{}", 1, 15),
+            ("climbingdown", "climbingup", "jumping", "lying", "running", "sitting", "standing", "walking"),
         ),
         loaders.realworld,
         r"(?P<subject>proband\d+)/(.*/)?(?P<sensor>acc|Gyroscope|MagneticField)_(?P<activity>[a-z]+)"
@@ -113,6 +124,7 @@ _SETS = (
             f"{_UCI}/341/smartphone+based+recognition+of+human+activities+and+postural+transitions.zip",
             "sha256:4ac4ae064227c07045a99551876b54d204837e995e298b6488559e209b3deb09",
         ),
+        Contents(numbered("user{:02}", 1, 30), loaders.UCIHAR_LABELS),
         loaders.ucihar,
         r"(?P<sensor>acc|gyro)_exp(?P<experiment>\d+)_(?P<subject>user\d+)\.txt|labels\.txt",
     ),
@@ -125,6 +137,7 @@ _SETS = (
             f"{_UCI}/507/wisdm+smartphone+and+smartwatch+activity+and+biometrics+dataset.zip",
             "sha256:6e0147f181d8f5275918db65eeb9dc842a0185d37cb6b2f30cbf74ee6e205469",
         ),
+        Contents(numbered("{}", 1600, 1650), loaders.WISDM_LABELS),
         loaders.wisdm,
         r"data_(?P<subject>\d+)_(?P<sensor>accel|gyro)_(?P<view>phone|watch)\.txt",
         benchmark={"subject": "1600|1604|1606|1611|1612|1615|1617|1622|1624|1626|1630|1631|1632|1634|1636"},

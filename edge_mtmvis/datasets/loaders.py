@@ -50,13 +50,17 @@ def _numbers(file: File, columns: Sequence[int], **layout: Any) -> NDArray[Any]:
     return found
 
 
+def _words(text: str) -> tuple[str, ...]:
+    return tuple(text.split())
+
+
 def _companion(companions: Companions, name: str) -> File:
     if name not in companions:
         raise InputError(f"The source has no {name}, which holds the labels.")
     return companions[name]
 
 
-_DSADS_LABELS = (
+DSADS_LABELS = _words(
     "sitting standing lying_back lying_right stairs_up stairs_down elevator_still elevator_moving walking "
     "treadmill_flat treadmill_incline running stepper cross_trainer bike_horizontal bike_vertical rowing "
     "jumping basketball"
@@ -69,29 +73,36 @@ def dsads(files: list[File], _: Companions) -> Iterator[Series]:
     for activity, group in groupby(files, lambda file: file.parts["activity"]):
         segments = {int(file.parts["segment"]): _numbers(file, range(45), delimiter=",") for file in group}
         time_ms = np.concatenate([5000 * (n - 1) + 40 * np.arange(len(rows)) for n, rows in segments.items()])
-        values, label = np.concatenate(list(segments.values())), _DSADS_LABELS.split()[int(activity) - 1]
+        values, label = np.concatenate(list(segments.values())), DSADS_LABELS[int(activity) - 1]
         for stream, xyz in zip(streams, np.hsplit(values, len(streams)), strict=True):
             yield Series(f"s{activity}", *stream, time_ms, xyz, label)
 
 
-_WISDM_LABELS = (
-    "walking jogging stairs sitting standing typing teeth soup chips pasta drinking sandwich kicking - "
+WISDM_LABELS = _words(
+    "walking jogging stairs sitting standing typing teeth soup chips pasta drinking sandwich kicking "
     "catch dribbling writing clapping folding"
 )
+_WISDM_LETTERS = "ABCDEFGHIJKLMOPQRS"
+"""One for each label. There is no N."""
+
+
+def _wisdm_code(letter: str) -> int:
+    """Its place in the alphabet, from 1."""
+    if len(letter) != 1 or letter not in _WISDM_LETTERS:
+        raise ValueError(f"{letter!r} is not an activity's letter")
+    return ord(letter) - ord("A") + 1
 
 
 def wisdm(files: list[File], _: Companions) -> Iterator[Series]:
     """The phone's and the watch's clocks are unrelated, so each starts at 0 in each recording."""
-    layout = {"delimiter": ",", "comments": ";", "converters": {1: lambda letter: ord(letter[:1] or "?")}}
+    layout = {"delimiter": ",", "comments": ";", "converters": {1: _wisdm_code}}
     for view, group in groupby(files, lambda file: file.parts["view"]):
         sensors = {sensor_name(file.parts["sensor"]): _numbers(file, range(1, 6), **layout) for file in group}
-        for number, label in enumerate(_WISDM_LABELS.split()):
-            found = {sensor: rows[rows[:, 0] == ord("A") + number] for sensor, rows in sensors.items()}
+        for code, label in zip(map(_wisdm_code, _WISDM_LETTERS), WISDM_LABELS, strict=True):
+            found = {sensor: rows[rows[:, 0] == code] for sensor, rows in sensors.items()}
             start_ns = min(rows[:, 1].min(initial=np.inf) for rows in found.values())
             for sensor, rows in found.items():
-                yield Series(
-                    f"s{number + 1:02}", view, sensor, (rows[:, 1] - start_ns) / 1e6, rows[:, 2:], label
-                )
+                yield Series(f"s{code:02}", view, sensor, (rows[:, 1] - start_ns) / 1e6, rows[:, 2:], label)
 
 
 def realworld(files: list[File], _: Companions) -> Iterator[Series]:
@@ -101,7 +112,7 @@ def realworld(files: list[File], _: Companions) -> Iterator[Series]:
         yield Series(recording, parts["view"], sensor, rows[:, 0], rows[:, 1:], parts["activity"])
 
 
-_CLASSYGLASS_LABELS = (
+CLASSYGLASS_LABELS = _words(
     "reading writing typing browsing moving_head moving_chair sit_to_stand standing walking running stairs"
 )
 
@@ -109,7 +120,7 @@ _CLASSYGLASS_LABELS = (
 def classyglass(files: list[File], _: Companions) -> Iterator[Series]:
     """The 11 activities that sets 1A and 1B share. Some files are there twice."""
     scales = {"acc": GRAVITY, "gyro": scale_of("gyro", "deg/s"), "mag": 1e6}
-    labels = _CLASSYGLASS_LABELS.split()
+    labels = CLASSYGLASS_LABELS
     unique = {(int(file.parts["number"]), sensor_name(file.parts["sensor"])): file for file in files}
     for (number, sensor), file in unique.items():
         activity = (number - 1) % 11 if file.parts["set"].upper() == "1A" else (number - 133) % 15
@@ -120,9 +131,12 @@ def classyglass(files: list[File], _: Companions) -> Iterator[Series]:
             )
 
 
+UCIHAR_LABELS = ("walking", "upstairs", "downstairs", "sitting", "standing", "lying")
+
+
 def ucihar(files: list[File], companions: Companions) -> Iterator[Series]:
     """Activities 7 to 12 are transitions, which stay unlabelled."""
-    names = np.array(["", "walking", "upstairs", "downstairs", "sitting", "standing", "lying"])
+    names = np.array(["", *UCIHAR_LABELS])
     spans = _numbers(_companion(companions, "labels.txt"), range(5), dtype=int)
     for file in files:
         experiment, sensor, xyz = (
@@ -200,6 +214,9 @@ def _named_rows(file: File | None, names: Sequence[str], count: int) -> NDArray[
     return np.array(["", *names[1:]])[code]
 
 
+HUYNH_ROUTINES = ("dinner", "commuting", "lunch", "office_work")
+
+
 def huynh(files: list[File], companions: Companions) -> Iterator[Series]:
     """Means and variances, in the sensors' own unit. Rows that share a second are spread over it."""
     by_kind = {file.parts["kind"]: file for file in files}
@@ -208,9 +225,7 @@ def huynh(files: list[File], companions: Companions) -> Iterator[Series]:
     rows = _numbers(by_kind["data"], range(13))
     names = _companion(companions, "activities.txt").path.read_text("utf-8", "replace").splitlines()
     label = _named_rows(by_kind.get("activities"), [name.strip() for name in names], len(rows))
-    routine = _named_rows(
-        by_kind.get("routines"), ["", "dinner", "commuting", "lunch", "office_work"], len(rows)
-    )
+    routine = _named_rows(by_kind.get("routines"), ["", *HUYNH_ROUTINES], len(rows))
     starts = np.flatnonzero(np.diff(rows[:, 12], prepend=-np.inf))
     sizes = np.diff(starts, append=len(rows))
     time_ms = 1000 * (rows[:, 12] + (np.arange(len(rows)) - starts.repeat(sizes)) / sizes.repeat(sizes))
