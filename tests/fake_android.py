@@ -138,7 +138,9 @@ class FakeDevice:
         match command:
             case ["getprop"]:
                 return "".join(f"[{name}]: [{value}]\n" for name, value in PROPERTIES.items())
-            case ["pm", "list", "packages", _]:
+            case ["pm", "list", "packages", _]:  # As on a Samsung phone with Secure Folder.
+                return "java.lang.SecurityException: Shell does not have permission to access user 150\n"
+            case ["pm", "list", "packages", "--user", "0", _]:
                 return f"package:{PACKAGE}.other\n" + f"package:{PACKAGE}\n" * bool(self.app)
             case ["am", "start", "-W", "-n", component, "--es", "socket", name]:
                 self._sockets[name] = component.replace("/", "")

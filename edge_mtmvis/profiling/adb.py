@@ -94,7 +94,9 @@ class Adb:
     def __init__(self, serial: str | None = None) -> None:
         self.serial = _choose(serial or os.environ.get("ANDROID_SERIAL") or None)
         self.name = f"adb:{self.serial}"
-        if f"package:{PACKAGE}" not in self._shell("pm", "list", "packages", PACKAGE).split():
+        # With no user named, pm asks them all, and fails on one that is closed to adb, such as Secure Folder.
+        packages = self._shell("pm", "list", "packages", "--user", "0", PACKAGE)
+        if f"package:{PACKAGE}" not in packages.split():
             raise InputError(f"The app is not installed on {self.serial}. {_GET_THE_APP}")
 
     def _run(self, *arguments: str) -> str:
