@@ -72,6 +72,8 @@ def test_the_base_install_has_no_torch_and_predicts_and_profiles(wheel, bundle, 
     for arguments in (["demo"], ["train", newcomer_data, "--out", "model"]):
         refused = cli(*arguments, python=python, cwd=tmp_path)
         assert (refused.returncode, 'pip install ".[' in refused.stderr) == (2, True)
+    uv("pip", "uninstall", "--python", python, "ai-edge-litert")  # As on an Intel Mac.
+    assert cli("predict", bundle, newcomer_data, python=python, cwd=tmp_path).returncode == 0
 
 
 def test_every_file_runs_on_the_oldest_runtimes(wheel, trained_model, training_data, tmp_path):
