@@ -3,6 +3,7 @@
 import os
 import shlex
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from typing import get_args
 
 from edge_mtmvis.choices import Protocol
@@ -11,6 +12,7 @@ from edge_mtmvis.errors import InputError
 from edge_mtmvis.evaluation.comparison import Comparison, ModelReport
 from edge_mtmvis.evaluation.existing import evaluate_existing, folder_kind, open_model
 from edge_mtmvis.evaluation.held_out import HeldOutReport, evaluate_new_people, evaluate_new_recordings
+from edge_mtmvis.evaluation.leaks import drop_repeats, leak_notes
 from edge_mtmvis.evaluation.personalise import PersonaliseReport, evaluate_personalise
 from edge_mtmvis.evaluation.runner import Runner
 from edge_mtmvis.evaluation.splits import people_of
@@ -83,6 +85,9 @@ def evaluate(
         raise InputError(
             f"`{settings.network}` learns no stages, so it has no {protocol} protocol. Use new-people."
         )
-    dataset = settings.load(data, progress)
+    recordings = read_all(data, settings.units, progress)
+    leaks = drop_repeats(recordings)
+    dataset = settings.cut(recordings)
     protocol = protocol or ("new-people" if len(people_of(dataset)) > 1 else "new-recordings")
-    return _PROTOCOLS[protocol](dataset, Runner(settings, details, progress))
+    report = _PROTOCOLS[protocol](dataset, Runner(settings, details, progress, leaks))
+    return replace(report, copies=leaks, notes=[*leak_notes(leaks), *report.notes])

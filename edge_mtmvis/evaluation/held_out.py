@@ -31,7 +31,7 @@ class HeldOutReport(Scorecard):
 
 
 def _fit(runner: Runner, split: Split) -> Learner[Any]:
-    return runner.fit(split.training)
+    return runner.fit(*split)
 
 
 def _with_trained_routines(answers: Answers, training: Dataset) -> Answers:

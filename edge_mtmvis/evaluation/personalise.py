@@ -1,7 +1,7 @@
 """How well a trained model learns a newcomer from 30 s of each activity."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
@@ -10,6 +10,7 @@ from edge_mtmvis.errors import InputError
 from edge_mtmvis.evaluation.answers import has_activity, heard_by, sharing_samples
 from edge_mtmvis.evaluation.coverage import Unscored, unscored_notes
 from edge_mtmvis.evaluation.details import Details, examine
+from edge_mtmvis.evaluation.leaks import Leak, copies_of
 from edge_mtmvis.evaluation.newcomer import Newcomer, Plan, teach_newcomer
 from edge_mtmvis.evaluation.runner import Runner
 from edge_mtmvis.evaluation.splits import Split, by_people
@@ -65,6 +66,7 @@ class PersonaliseReport:
     next_recording: Outcome | None
     same_recording: Outcome
     unscored: list[Unscored]
+    copies: list[Leak] = field(default_factory=list)
     notes: list[str]
     details: Details | None = None
 
@@ -112,10 +114,11 @@ def plans_for(unseen: Dataset) -> dict[Setting, Plan]:
     return plans
 
 
-def _teach(shared: Learner, unseen: Dataset, seed: int) -> Lessons:
+def _teach(shared: Learner, unseen: Dataset, seed: int, leaks: Sequence[Leak] = ()) -> Lessons:
     lessons: Lessons = {}
     for setting, plan in plans_for(heard_by(shared, unseen)).items():
-        if taught := teach_newcomer(shared, plan, seed):
+        repeated = copies_of(plan.person.select(plan.taught), plan.person, leaks)
+        if taught := teach_newcomer(shared, plan._replace(tested=plan.tested & ~repeated), seed):
             lessons[setting] = taught[0], with_all_it_knows(taught[1], shared)
     return lessons
 
@@ -171,7 +174,7 @@ def personalise(models: Sequence[tuple[Learner, Dataset]], seed: int) -> Persona
 
 
 def _fit_and_teach(runner: Runner, split: Split) -> Lessons:
-    return _teach(runner.fit(split.training), split.test, runner.settings.seed)
+    return _teach(runner.fit(*split), split.test, runner.settings.seed, runner.leaks)
 
 
 def evaluate_personalise(dataset: Dataset, runner: Runner) -> PersonaliseReport:

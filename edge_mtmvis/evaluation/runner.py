@@ -8,6 +8,7 @@ from joblib import Parallel, cpu_count, delayed, parallel_config
 
 from edge_mtmvis.errors import InputError
 from edge_mtmvis.evaluation.answers import has_activity
+from edge_mtmvis.evaluation.leaks import Leak, copies_of
 from edge_mtmvis.evaluation.splits import Split
 from edge_mtmvis.progress import Progress, silent
 from edge_mtmvis.registry import find_kind
@@ -26,13 +27,16 @@ _IDLE_S = 30
 
 @dataclass(frozen=True)
 class Runner:
-    """`details` asks for what only the HTML report shows."""
+    """`details` asks for what only the HTML report shows. `leaks` are the copies in the data."""
 
     settings: Settings
     details: bool = False
     progress: Progress = silent
+    leaks: Sequence[Leak] = ()
 
-    def fit(self, training: Dataset) -> Learner[Any]:
+    def fit(self, training: Dataset, test: Dataset) -> Learner[Any]:
+        """It is not trained on copies of the tested recordings."""
+        training = training.select(~copies_of(test, training, self.leaks))
         needs_activities = find_kind(self.settings.network).trainer.needs_activities
         if not len(training) or (needs_activities and not has_activity(training).any()):
             raise InputError(

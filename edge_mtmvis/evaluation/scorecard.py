@@ -1,7 +1,7 @@
 """Everything that is measured on a model's answers, whichever protocol they came from."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +13,7 @@ from edge_mtmvis.evaluation.coverage import Unscored, listed, unscored_notes
 from edge_mtmvis.evaluation.details import Details, examine
 from edge_mtmvis.evaluation.events import EpisodeScores, score_episodes, stretches_of
 from edge_mtmvis.evaluation.label_scores import LabelScores, score_labels
+from edge_mtmvis.evaluation.leaks import Leak
 from edge_mtmvis.evaluation.metrics import Breakdown, Codes, Probabilities, Scores, break_down
 from edge_mtmvis.evaluation.timelines import Timeline, timelines_of
 from edge_mtmvis.evaluation.trial import Trial
@@ -38,6 +39,7 @@ class Scorecard:
     continuity: Continuity | None
     routines: Breakdown | None
     unscored: list[Unscored]
+    copies: list[Leak] = field(default_factory=list)
     notes: list[str]
     timelines: list[Timeline]
     details: Details | None

@@ -9,6 +9,7 @@ import numpy as np
 from edge_mtmvis.errors import InputError
 from edge_mtmvis.evaluation.answers import among, answer_within, has_activity, heard_by, sharing_samples
 from edge_mtmvis.evaluation.coverage import unscored_in
+from edge_mtmvis.evaluation.leaks import without_overlaps
 from edge_mtmvis.evaluation.metrics import Probabilities, Scores, recalls, score
 from edge_mtmvis.evaluation.runner import Runner
 from edge_mtmvis.evaluation.scorecard import Scorecard, score_answers
@@ -91,9 +92,10 @@ def _follow(
 
 def evaluate_stream(dataset: Dataset, runner: Runner) -> StreamReport:
     """The model starts from the first stage alone, and knows nothing of the later ones."""
+    dataset = without_overlaps(dataset, runner.leaks)  # Each recording is both taught and tested.
     stages, test = split_stream(dataset, runner.settings.seed)
     first, whole_test = _with_background(dataset, stages[0], test)
-    start = runner.fit(first)
+    start = runner.fit(first, whole_test)
     test = heard_by(start, test)
     learner, answers = _follow(start, stages[1:], test, runner)
     parts, trials = [], []
