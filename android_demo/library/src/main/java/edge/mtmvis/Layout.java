@@ -7,7 +7,11 @@ import java.util.List;
 /** What a model listens to: its streams, in the order of its input, and how they are cut into windows. */
 public record Layout(List<Source> streams, double rateHz, int windowSamples, int hopSamples) {
     /** One three-axis sensor on one device. A longer silence than {@code maxGapS} is a gap. */
-    public record Source(String view, String sensor, double maxGapS) {}
+    public record Source(String view, String sensor, double maxGapS) {
+        String name() {
+            return view + "/" + sensor;
+        }
+    }
 
     public Layout {
         streams = List.copyOf(streams);

@@ -1,5 +1,6 @@
 package edge.mtmvis;
 
+import java.util.Arrays;
 import java.util.List;
 import java.util.function.Consumer;
 
@@ -7,7 +8,9 @@ import java.util.function.Consumer;
  * Live readings to predictions, in constant memory and with no allocation for a reading.
  *
  * <p>A window is answered, on the thread that pushes, once every sensor has reached its end. One that is still
- * behind 2 s later counts as absent from it. Values are in Android's units, and times are on one clock.
+ * behind 2 s later counts as absent from it, unless it has shown that it delivers in batches. Values are in Android's
+ * units, and times are on one clock. If they are not, {@code push} throws {@link ReadingsException} and starts a new
+ * recording.
  */
 public final class Stream {
     private final List<Layout.Source> sources;
@@ -35,9 +38,11 @@ public final class Stream {
 
     /** One reading, as a {@code SensorEvent} has it. */
     public void push(int sensor, long timeNs, float x, float y, float z) {
-        double timeUs = microseconds(timeNs);
-        if (windower.add(sensor, timeUs, x, y, z)) {
-            windower.advance(timeUs, timeUs);
+        try {
+            windower.push(sensor, microseconds(timeNs), x, y, z);
+        } catch (ReadingsException refusal) {
+            startAfresh();
+            throw refusal;
         }
     }
 
@@ -47,17 +52,19 @@ public final class Stream {
             throw new IllegalArgumentException(
                     "Expected 3 values for each of " + timeNs.length + " times; got " + xyz.length + ".");
         }
-        double earliestUs = Double.POSITIVE_INFINITY, latestUs = Double.NEGATIVE_INFINITY;
-        for (int i = 0; i < timeNs.length; i++) {
-            double timeUs = microseconds(timeNs[i]);
-            if (windower.add(sensor, timeUs, xyz[3 * i], xyz[3 * i + 1], xyz[3 * i + 2])) {
-                earliestUs = Math.min(earliestUs, timeUs);
-                latestUs = Math.max(latestUs, timeUs);
-            }
+        var timeUs = new double[timeNs.length];
+        Arrays.setAll(timeUs, i -> microseconds(timeNs[i]));
+        try {
+            windower.push(sensor, timeUs, xyz);
+        } catch (ReadingsException refusal) {
+            startAfresh();
+            throw refusal;
         }
-        if (earliestUs <= latestUs) {
-            windower.advance(earliestUs, latestUs);
-        }
+    }
+
+    private void startAfresh() {
+        windower.startAfresh();
+        labeller.restart();
     }
 
     private static double microseconds(long timeNs) {
@@ -70,9 +77,9 @@ public final class Stream {
         labeller.restart();
     }
 
-    /** How many readings were not finite, were 1e6 or more in size, or came after their windows. */
+    /** How many readings were not finite, were 1e6 or more in size, came after their windows, or had a wild time. */
     public long dropped() {
-        return windower.dropped;
+        return windower.dropped();
     }
 
     private void answer(long number, double startUs, float[] window, float[] present) {

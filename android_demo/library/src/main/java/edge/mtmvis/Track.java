@@ -9,7 +9,7 @@ final class Track {
 
     float[] xyz = new float[3 * 256];
     int size;
-    /** Counts readings that did not come last, since they outdate samples made before. */
+    /** Counts the changes that outdate samples made before, such as a reading that did not come last. */
     int edits;
 
     /** Of readings that share a time, the least is kept, so their order does not matter. */
@@ -47,6 +47,25 @@ final class Track {
     private void move(int from, int to) {
         System.arraycopy(timeUs, from, timeUs, to, size - from);
         System.arraycopy(xyz, 3 * from, xyz, 3 * to, 3 * (size - from));
+    }
+
+    void addAll(Track other) {
+        for (int i = 0; i < other.size; i++) {
+            add(other.timeUs[i], other.xyz[3 * i], other.xyz[3 * i + 1], other.xyz[3 * i + 2]);
+        }
+    }
+
+    void clear() {
+        size = 0;
+        edits++;
+    }
+
+    boolean endsWith(float x, float y, float z) {
+        return xyz[3 * size - 3] == x && xyz[3 * size - 2] == y && xyz[3 * size - 1] == z;
+    }
+
+    double firstUs() {
+        return size == 0 ? Double.POSITIVE_INFINITY : timeUs[0];
     }
 
     double lastUs() {

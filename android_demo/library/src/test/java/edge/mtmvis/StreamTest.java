@@ -14,6 +14,7 @@ import java.lang.management.ManagementFactory;
 import java.nio.file.Files;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Random;
 import org.json.JSONArray;
@@ -117,12 +118,44 @@ public class StreamTest {
             push(stream, walking);
             push(stream, later);
             assertTrue(found.get(found.size() - 1).startNs() > 1L << 62);
-            assertThrows(IllegalArgumentException.class, () -> push(stream, walking));
-            stream.flush();
             found.clear();
             push(stream, walking);
             push(stream, walking.subList(0, 5));
             assertEquals(List.of(3, 5L), List.of(found.size(), stream.dropped()));
+            assertEquals(walking.get(0).timeNs(), found.get(0).startNs());
+        }
+    }
+
+    @Test
+    public void afterTheFirstBatchTheAnswersAreThoseOfSteadyReadings() throws Exception {
+        List<Reading> steady = Project.motion("walking", 0, 40), batched = new ArrayList<>(steady);
+        long firstNs = steady.get(0).timeNs(), batchNs = 10_000_000_000L;
+        batched.sort(Comparator.comparingLong((Reading r) -> (r.timeNs() - firstNs) / batchNs)
+                .thenComparing(Reading::sensor));
+        try (var recognizer = Recognizer.load(BUNDLE)) {
+            List<Prediction> expected = replay(recognizer, steady), found = replay(recognizer, batched);
+            assertEquals(expected.size(), found.size());
+            for (int w = 8; w < found.size(); w++) {
+                assertArrayEquals(expected.get(w).probabilities(), found.get(w).probabilities(), 1e-6f);
+                assertEquals(expected.get(w).label(), found.get(w).label());
+            }
+        }
+    }
+
+    @Test
+    public void aStreamNamesAWrongUnitAndThenGoesOn() throws Exception {
+        List<Reading> jogging = Project.motion("jogging", 0, 6), degrees = new ArrayList<>();
+        for (Reading r : jogging) {
+            float by = r.sensor().equals("gyro") ? 57.3f : 1;
+            degrees.add(new Reading(r.view(), r.sensor(), r.timeNs(), by * r.x(), by * r.y(), by * r.z()));
+        }
+        try (var recognizer = Recognizer.load(BUNDLE)) {
+            var found = new ArrayList<Prediction>();
+            Stream stream = recognizer.stream("phone", PHONE, found::add);
+            var refusal = assertThrows(ReadingsException.class, () -> push(stream, degrees));
+            assertTrue(refusal.getMessage().contains("deg/s"));
+            push(stream, jogging);
+            assertEquals(3, found.size());
         }
     }
 

@@ -35,7 +35,7 @@ public class VectorsTest {
         return objects(new JSONArray(text(name)));
     }
 
-    private static float[] flat(JSONArray nested) {
+    static float[] flat(JSONArray nested) {
         return Json.floats(new JSONArray("[" + nested.toString().replaceAll("[\\[\\]]", "") + "]"));
     }
 
@@ -56,10 +56,8 @@ public class VectorsTest {
             });
             for (JSONObject stream : objects(given.getJSONArray("readings"))) {
                 int source = layout.indexOf(stream.getString("view"), stream.getString("sensor"));
-                float[] xyz = flat(stream.getJSONArray("xyz"));
-                for (int i = 0; i < xyz.length; i += 3) {
-                    windower.add(source, stream.getJSONArray("time_us").getLong(i / 3), xyz[i], xyz[i + 1], xyz[i + 2]);
-                }
+                windower.push(
+                        source, LiveVectorsTest.doubles(stream.getJSONArray("time_us")), flat(stream.getJSONArray("xyz")));
             }
             windower.flush();
             assertEquals(name, given.getJSONArray("numbers").toList(), numbers);
