@@ -1,4 +1,4 @@
-"""What the runtime adds to the engine: a stream fed one hop at a time, and `predict` beside the forest."""
+"""What the runtime adds to the engine: a stream fed in several ways, and `predict` beside the forest."""
 
 import tempfile
 import time
@@ -22,8 +22,11 @@ from edge_mtmvis.training.fit import fit
 HOPS = 4200
 
 
-def pusher(recognizer, density):
-    """Each call pushes the next hop of every stream: jittered readings, `density` to a sample."""
+def pusher(recognizer, density=1, chunk=None):
+    """Each call pushes the next hop of every stream: jittered readings, `density` to a sample.
+
+    They come `chunk` at a time, or all at once. Single readings are plain numbers, as a callback has them.
+    """
     layout, stream, rng = recognizer.manifest.layout, recognizer.stream(), np.random.default_rng(0)
     size = density * layout.hop_samples
     ticks = np.arange(HOPS * size).reshape(HOPS, size)
@@ -32,13 +35,27 @@ def pusher(recognizer, density):
     ]
     xyz, hops = rng.normal(5, 1, (size, 3)).astype(np.float32), count()
     feeds = [(spec.sensor, clock, spec.view) for spec, clock in zip(layout.streams, clocks, strict=True)]
+    readings = xyz.tolist()
 
-    def push():
+    def whole():
         hop = next(hops)
         for sensor, clock, view in feeds:
             stream.push(sensor, clock[hop], xyz, view)
 
-    return push
+    def in_chunks():
+        hop = next(hops)
+        for low in range(0, size, chunk):
+            for sensor, clock, view in feeds:
+                stream.push(sensor, clock[hop][low : low + chunk], xyz[low : low + chunk], view)
+
+    def singly():
+        hop = next(hops)
+        due = [(sensor, clock[hop].tolist(), view) for sensor, clock, view in feeds]
+        for row, reading in enumerate(readings):
+            for sensor, time_s, view in due:
+                stream.push(sensor, time_s[row], reading, view)
+
+    return {None: whole, 1: singly}.get(chunk, in_chunks)
 
 
 def streams():
@@ -56,6 +73,8 @@ def streams():
                     "engine_us": bare,
                     "stream_us": pusher(recognizer, 1),
                     "twice_as_dense_us": pusher(recognizer, 2),
+                    "five_at_a_time_us": pusher(recognizer, chunk=5),
+                    "one_at_a_time_us": pusher(recognizer, chunk=1),
                 }
             )
             report(shape=shape, engine=engine, **times, goal_us=round(2 * times["engine_us"] + 50, 1))

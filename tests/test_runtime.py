@@ -166,7 +166,7 @@ def test_a_stream_keeps_constant_memory_while_a_view_is_silent(recognizer):
 def test_a_stream_refuses_wrong_units_names_shapes_and_clocks(recognizer):
     time_s, xyz = readings_of("walking")[STREAMS[2]]
     wrong = {
-        "--acc-unit g": ("acc", time_s, xyz / 9.81),
+        "is in g": ("acc", time_s, xyz / 9.81),
         "in seconds": ("acc", time_s * 1000, xyz),
         "watch/acc": ("gyro", time_s, xyz),
         r"\[N, 3\]": ("acc", time_s, xyz.T),

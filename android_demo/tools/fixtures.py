@@ -75,7 +75,9 @@ def answers(folder):
         predictions = edge_mtmvis.Recognizer.load(folder / bundle, "onnx").predict(
             write(folder / f"{name}.csv", rows)
         )
-        windows = [p._asdict() | {"probabilities": p.probabilities.tolist()} for p in predictions]
+        windows = [
+            p._asdict() | {"grounds": None, "probabilities": p.probabilities.tolist()} for p in predictions
+        ]
         expected[name] = {"bundle": bundle, "windows": windows}
     (folder / "answers.json").write_text(json.dumps(expected))
 

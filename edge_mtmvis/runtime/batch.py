@@ -74,7 +74,7 @@ def predict_windows(
             raise InputError(f"Got {name!r}; the model takes {', '.join(map(str, layout.streams))}.")
         if array.shape != expected:
             raise InputError(f"{name} has the shape {array.shape}; expected {expected}.")
-        streams[index] = array.swapaxes(1, 2)
+        streams[index] = array
     if not count:
         raise InputError("There must be a window.")
     for index, array in streams.items():
@@ -88,7 +88,7 @@ def predict_windows(
         signal = np.zeros((min(_BLOCK, count - low), len(given), 3, layout.window_samples), np.float32)
         present = np.array([given]).repeat(len(signal), 0)
         for index, array in streams.items():
-            signal[:, index] = array[low : low + _BLOCK]
+            signal[:, index] = array[low : low + _BLOCK].swapaxes(1, 2)
         if not all_valid(signal.ravel()):
             present &= (np.abs(signal) < MAX_READING).all(axis=(2, 3))
             signal[~present] = 0

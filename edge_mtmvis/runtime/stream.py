@@ -14,8 +14,9 @@ from edge_mtmvis.runtime.labeller import Labeller
 from edge_mtmvis.runtime.labels import Prediction
 from edge_mtmvis.signals.layout import UNNAMED_VIEW, Layout
 from edge_mtmvis.signals.live.checks import ReadingsError, check_resolution
+from edge_mtmvis.signals.live.cutter import Cut
 from edge_mtmvis.signals.live.feed import Feed
-from edge_mtmvis.signals.live.windower import Cut, Windower
+from edge_mtmvis.signals.live.windower import Windower
 from edge_mtmvis.signals.track import Repairs
 from edge_mtmvis.signals.units import Units, scale_of
 from edge_mtmvis.signals.windows import Windows
@@ -110,8 +111,8 @@ class Stream:
             try:  # For a sensor's callback, NumPy would take three times as long.
                 given: Any = xyz.tolist() if type(xyz) is np.ndarray else xyz
                 x, y, z = given
-                appended = feed.append(time_s * 1e6, x * scale, y * scale, z * scale)
-            except (TypeError, ValueError):
+                appended = feed.append(float(time_s) * 1e6, x * scale, y * scale, z * scale)
+            except (TypeError, ValueError, OverflowError):
                 pass  # `_arrays` says what is wrong.
         try:
             if appended:

@@ -1,6 +1,7 @@
 """Signs that live readings, or windows given as arrays, have the wrong unit of value or of time."""
 
 import math
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -33,9 +34,9 @@ def _check_gravity(stream: StreamSpec, magnitudes: NDArray[np.float32], stated: 
     """A jump lowers the median, so that cannot tell g from m/s². Its landing restores the mean."""
     typical = float(magnitudes.sum()) / len(magnitudes)
     found = f"{stream} has a typical magnitude of {typical:.2f}, but gravity is 9.8 m/s²."
-    if typical > _MOST_IN_M_S2 / 2 and 2 * np.count_nonzero(magnitudes > _MOST_IN_M_S2) > len(magnitudes):
+    if 2 * np.count_nonzero(magnitudes > _MOST_IN_M_S2) > len(magnitudes):
         raise ReadingsError(f"{found} Give its real unit with --acc-unit (m/s2, g or mg).")
-    if _AWAKE < typical < _MOST_IN_G and not stated:
+    if typical < _MOST_IN_G and not stated:
         raise ReadingsError(
             f"{found} If it is in g, pass --acc-unit g. If gravity was removed, name the sensor linear_acc."
         )
@@ -48,18 +49,25 @@ def _too_fast(stream: StreamSpec, peak: float) -> ReadingsError:
 
 
 def check_windows(stream: StreamSpec, windows: NDArray[np.float32], stated: bool) -> None:
-    """Refuse one stream's windows [N, 3, samples] if they cannot be in the model's unit.
+    """Refuse one stream's windows [N, samples, 3] if they cannot be in the model's unit.
 
     `stated` says that the user named the unit, which settles the doubtful cases.
     """
     if stream.sensor in _WITH_GRAVITY:
         sample = windows[:: 1 + windows.size // 3 // _CHECKED_SAMPLES]
-        magnitudes = np.sqrt(np.einsum("nat,nat->nt", sample, sample)).ravel()
-        magnitudes = magnitudes[magnitudes < MAX_READING]
-        if len(magnitudes):
+        mean_square = 3 * float(np.vdot(sample, sample)) / sample.size
+        if (GRAVITY / 2) ** 2 < mean_square < (3 * GRAVITY) ** 2:
+            return  # Nearly all windows end here, after one call.
+        valid = (np.abs(sample) < MAX_READING).all(axis=2)
+        magnitudes = np.linalg.norm(sample[valid], axis=1)
+        magnitudes = magnitudes[magnitudes > _AWAKE]
+        if len(magnitudes) >= _GRAVITY_READINGS:
             _check_gravity(stream, magnitudes, stated)
-    elif stream.sensor == "gyro" and not stated and not np.abs(windows).max() <= FASTEST_RAD_S:
-        speeds = np.abs(windows).max(axis=1)
+    elif stream.sensor == "gyro" and not stated:
+        sizes = np.abs(windows)
+        if sizes.item(sizes.argmax()) <= FASTEST_RAD_S:
+            return
+        speeds = sizes.max(axis=2)
         fast = (speeds > FASTEST_RAD_S) & (speeds < MAX_READING)
         if fast.sum(axis=1).max() >= _TOO_FAST_READINGS:
             raise _too_fast(stream, speeds[fast].max())
@@ -132,11 +140,12 @@ class RoundingCheck:
             )
 
 
-def check_resolution(time_s: NDArray[np.generic], layout: Layout) -> None:
+def check_resolution(time_s: NDArray[Any], layout: Layout) -> None:
     """Refuse times in a type that is too narrow for them."""
     if time_s.dtype.kind != "f" or not time_s.size:
         return
-    typical_s = np.sort(np.abs(time_s), axis=None)[time_s.size // 2]
+    time_s = time_s.ravel()
+    typical_s = min(abs(time_s[0]), abs(time_s[-1]))  # One of them may be wild.
     step_s = float(np.spacing(typical_s)) if math.isfinite(typical_s) else 0.0
     if step_s > 0.5 / layout.rate_hz:
         raise ReadingsError(

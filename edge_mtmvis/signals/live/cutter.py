@@ -1,9 +1,10 @@
-"""Resampling the same stretch of time from several live streams at once."""
+"""Making live windows, from all of their streams at once."""
 
 from array import array
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Collection
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,11 +12,15 @@ from numpy.typing import NDArray
 from edge_mtmvis.signals.layout import Layout
 from edge_mtmvis.signals.live.buffer import Run
 from edge_mtmvis.signals.resample import MARGIN_SAMPLES, fine_grid, low_pass
+from edge_mtmvis.signals.windows import overlapping
+
+Plan = dict[int, dict[int, Run]]
+"""How to make a window: for each oversampling factor, the run of each stream's place that has it."""
 
 _APART_US = 2.0**36
 """NumPy pays for each call, so the streams are laid end to end on one clock, and share a few calls.
 This is from one to the next: 19 hours, which float64 holds to a nanosecond."""
-_SPARE_US = 2e6
+_SPARE_US = 5e6
 """Carrying this much more than is needed costs less than cutting it off."""
 
 
@@ -50,12 +55,12 @@ def _within(run: Run, from_us: float, to_us: float) -> tuple["array[float]", "ar
     return time_us, xyz
 
 
-def resample_runs(
-    layout: Layout, runs: Sequence[Run], origin_us: float, first: int, samples: int, factor: int
+def _resample(
+    layout: Layout, runs: Collection[Run], origin_us: float, first: int, samples: int, factor: int
 ) -> NDArray[np.float32]:
-    """`resample` for each run: that many samples from the start of window `first`, as [runs, 3, samples]."""
+    """`resample` for each run: that many samples from number `first`, as [runs, 3, samples]."""
     period_us = layout.period_us
-    whole_us, fraction_us = divmod(first * layout.hop_us, 1)  # A Unix time has no room for the fraction.
+    whole_us, fraction_us = divmod(first * period_us, 1)  # A Unix time has no room for the fraction.
     start_us = origin_us + whole_us
     margin_us = MARGIN_SAMPLES * period_us if factor > 1 else 0
     from_us, to_us = start_us - margin_us, start_us + fraction_us + (samples - 1) * period_us + margin_us
@@ -70,3 +75,51 @@ def resample_runs(
     for axis in range(3):
         fine[:, axis] = np.interp(grid_us, time_us, xyz[axis::3])
     return low_pass(fine, factor)
+
+
+class Cut(NamedTuple):
+    """Consecutive windows from number `first`, as `signal` [N, streams, 3, samples].
+
+    `present` [1, streams] has ones and zeros, and holds for all of them.
+    """
+
+    origin_us: float
+    first: int
+    signal: NDArray[np.float32]
+    present: NDArray[np.float32]
+
+
+class Cutter:
+    """Windows overlap, so the samples that one shares with the last are not made again."""
+
+    def __init__(self, layout: Layout) -> None:
+        self._layout = layout
+        self._all_present = np.ones((1, len(layout.streams)), np.float32)
+        self._signal = np.empty((0, 3, 0), np.float32)
+        self.forget()
+
+    def forget(self) -> None:
+        """The readings that the last window was made from have changed, or may."""
+        self._following: tuple[int, list[tuple[int, ...]]] | None = None
+
+    def cut(self, plan: Plan, origin_us: float, first: int, count: int) -> Cut:
+        """That many windows from number `first`, which all have this plan."""
+        layout, hop = self._layout, self._layout.hop_samples
+        groups = [(factor, *runs) for factor, runs in plan.items()]
+        shared = layout.window_samples - hop if self._following == (first, groups) else 0
+        new = (count - 1) * hop + layout.window_samples - shared
+        parts = [
+            _resample(layout, runs.values(), origin_us, first * hop + shared, new, factor)
+            for factor, runs in plan.items()
+        ]
+        signal, present = parts[0], self._all_present
+        if len(signal) < len(layout.streams):
+            signal, present = np.zeros((len(layout.streams), 3, new), np.float32), np.zeros_like(present)
+            places = np.array([place for runs in plan.values() for place in runs])
+            signal[places], present[0, places] = np.concatenate(parts), 1
+        if shared:
+            signal = np.concatenate([self._signal[:, :, -shared:], signal], axis=2)
+        self._signal, self._following = signal, (first + count, groups)
+        return Cut(
+            origin_us, first, signal[None] if count == 1 else overlapping(layout, signal).copy(), present
+        )

@@ -4,36 +4,20 @@ import math
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Mapping
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from edge_mtmvis.signals.layout import Layout
-from edge_mtmvis.signals.live.buffer import Run
-from edge_mtmvis.signals.live.cutter import resample_runs
+from edge_mtmvis.signals.live.cutter import Cut, Cutter, Plan
 from edge_mtmvis.signals.live.feed import Feed
 from edge_mtmvis.signals.live.inbox import as_track, plain_times
 from edge_mtmvis.signals.live.pace import LONGEST_LAG_US, Pace
 from edge_mtmvis.signals.resample import MARGIN_SAMPLES, oversampling_of
 from edge_mtmvis.signals.track import Repairs
-from edge_mtmvis.signals.windows import overlapping
 
-_Plan = dict[int, dict[int, Run]]
-"""How to make a window: for each oversampling factor, the run of each stream's place that has it."""
 _MOST_AT_ONCE = 64
-
-
-class Cut(NamedTuple):
-    """Consecutive windows from number `first`, as `signal` [N, streams, 3, samples].
-
-    `present` [1, streams] has ones and zeros, and holds for all of them.
-    """
-
-    origin_us: float
-    first: int
-    signal: NDArray[np.float32]
-    present: NDArray[np.float32]
+"""Windows that are cut together."""
 
 
 class Windower:
@@ -49,8 +33,9 @@ class Windower:
         # Until a silence is long enough to be a gap, the next reading may still belong to the window.
         longest_gap_us = max(stream.max_gap_s for stream in layout.streams) * 1e6
         self._wait_us = max(wait_s * 1e6, longest_gap_us + self._margin_us)
+        self._most_queued_s = (self._wait_us + layout.span_us) / 1e6
         self.feeds = [Feed(layout, place, stated[place], self._wait_us, repairs) for place in sorted(stated)]
-        self._all_present = np.ones((1, len(layout.streams)), np.float32)
+        self._cutter = Cutter(layout)
         self._pace = Pace(self.feeds, self._wait_us, layout.hop_us)
         self._reach_us = dict.fromkeys(self.feeds, 0.0)  # How far past a window's end each must come.
         self._origin_us = math.inf
@@ -65,7 +50,8 @@ class Windower:
     def add(self, feed: Feed, time_s: NDArray[np.float64], xyz: NDArray[np.float32]) -> list[Cut]:
         """Take one or more readings, and return the windows that are then due."""
         # The pace must not be set by a leap that nobody has looked into.
-        if feed.inbox.time_s and feed.latest_us - feed.kept.last_us > self._wait_us + self._layout.span_us:
+        queued_s = feed.inbox.time_s
+        if queued_s and queued_s[-1] - queued_s[0] > self._most_queued_s:
             self.settle()
         stood_us = feed.latest_us
         if feed.queue(time_s, xyz):
@@ -76,6 +62,7 @@ class Windower:
         if self._clock_restarted(feed):
             cuts, stood_us = self.flush(), -math.inf
             self._restart()
+        self._cutter.forget()
         self._place_origin()
         return cuts + self.advance(feed, stood_us)
 
@@ -95,10 +82,13 @@ class Windower:
     def settle(self) -> None:
         """Check and keep the readings in the inboxes. That may take back what a stream seemed to have."""
         feeds = [feed for feed in self.feeds if feed.inbox.time_s]
-        if feeds:
-            for feed, plain_us in zip(feeds, plain_times([feed.inbox for feed in feeds]), strict=True):
-                feed.settle(plain_us)
-            self._awaited = 0
+        if not feeds:
+            return
+        for feed, plain_us in zip(feeds, plain_times([feed.inbox for feed in feeds]), strict=True):
+            feed.settle(plain_us)
+            if plain_us is None:
+                self._cutter.forget()
+                self._awaited = 0
 
     def _clock_restarted(self, feed: Feed) -> bool:
         """Whether this stream went back, and no other is carrying on with the old clock."""
@@ -137,14 +127,14 @@ class Windower:
             self._awaited += 1
         return True
 
-    def _plan(self) -> _Plan:
+    def _plan(self) -> Plan:
         """A stream is present if one run covers the window, give or take a period at either end.
 
         If its readings turn out to be dense enough to filter, the window needs some after its end too.
         """
         start_us, last_us, layout = self._start_us, self._last_us, self._layout
         from_us, to_us = start_us + layout.period_us, last_us - layout.period_us
-        plan: _Plan = defaultdict(dict)
+        plan: Plan = defaultdict(dict)
         for feed in self.feeds:
             run = feed.run_over(from_us, to_us)
             if run is None:
@@ -160,14 +150,14 @@ class Windower:
     def _cut_due(self, ended: bool) -> list[Cut]:
         """Neighbours with the same plan are cut together, which makes a long push cheap."""
         cuts: list[Cut] = []
-        shared: _Plan = {}
+        shared: Plan = {}
         first = count = 0
         while ended or self._is_due():
             plan = self._plan()
             if not (ended or self._is_due()):
                 break
             if plan != shared or count == _MOST_AT_ONCE:
-                cuts += [self._cut(shared, first, count)] if shared else []
+                cuts += [self._cutter.cut(shared, self._origin_us, first, count)] if shared else []
                 shared, first, count = plan, self._number, 0
             if plan:
                 count += 1
@@ -175,13 +165,19 @@ class Windower:
                 self._move_to(self._number + 1)
             elif not self._skip_silence(ended):
                 break
-        cuts += [self._cut(shared, first, count)] if shared else []
+        cuts += [self._cutter.cut(shared, self._origin_us, first, count)] if shared else []
         if self._number:
-            # Half a hop more is kept than the filter needs, in case the origin moves.
-            horizon_us = self._start_us - self._margin_us - self._layout.hop_us / 2
-            for feed in self.feeds:
-                feed.forget_before(horizon_us)
+            self._forget_used()
         return cuts
+
+    def _forget_used(self) -> None:
+        # Half a hop more is kept than the filter needs, in case the origin moves.
+        horizon_us = self._start_us - self._margin_us - self._layout.hop_us / 2
+        answered_us = self._last_us - self._layout.hop_us
+        for feed in self.feeds:
+            feed.forget_before(horizon_us)
+            if horizon_us < feed.latest_us < answered_us + self._reach_us[feed]:
+                self._cutter.forget()  # It was overdue, so its last value stood in for those to come.
 
     def _skip_silence(self, ended: bool) -> bool:
         """Move on to the first window that a stream may yet cover. False if there is none."""
@@ -195,18 +191,3 @@ class Windower:
             return False
         self._move_to(max(self._number + 1, math.floor((start_us - self._origin_us) / layout.hop_us)))
         return True
-
-    def _cut(self, plan: _Plan, first: int, count: int) -> Cut:
-        layout, streams = self._layout, len(self._layout.streams)
-        samples = (count - 1) * layout.hop_samples + layout.window_samples
-        parts = [
-            resample_runs(layout, list(runs.values()), self._origin_us, first, samples, factor)
-            for factor, runs in plan.items()
-        ]
-        signal, present = parts[0], self._all_present
-        if len(signal) < streams:
-            signal, present = np.zeros((streams, 3, samples), np.float32), np.zeros_like(present)
-            places = np.array([place for runs in plan.values() for place in runs])
-            signal[places], present[0, places] = np.concatenate(parts), 1
-        windows = signal[None] if count == 1 else overlapping(layout, signal).copy()
-        return Cut(self._origin_us, first, windows, present)

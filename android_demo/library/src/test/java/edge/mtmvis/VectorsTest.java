@@ -56,8 +56,8 @@ public class VectorsTest {
             });
             for (JSONObject stream : objects(given.getJSONArray("readings"))) {
                 int source = layout.indexOf(stream.getString("view"), stream.getString("sensor"));
-                windower.push(
-                        source, LiveVectorsTest.doubles(stream.getJSONArray("time_us")), flat(stream.getJSONArray("xyz")));
+                double[] timeUs = LiveVectorsTest.doubles(stream.getJSONArray("time_us"));
+                windower.push(source, timeUs, flat(stream.getJSONArray("xyz")));
             }
             windower.flush();
             assertEquals(name, given.getJSONArray("numbers").toList(), numbers);
