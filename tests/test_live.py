@@ -100,6 +100,11 @@ def test_after_the_first_batch_the_answers_are_those_of_predict(folder, way, bat
     assert_same(live(way(batched(table, batch_s, swap)), views), predicted(table, folder), 100 + batch_s)
 
 
+def test_minutes_in_one_push_give_the_answers_of_predict(folder):
+    table = rows(200, 45)
+    assert_same(live(in_chunks(batched(table, 200))), predicted(table, folder))
+
+
 def test_batches_are_answered_as_they_come_and_a_pause_loses_nothing(folder):
     table = rows(25) + rows(35, start_s=1000)
     stream = RECOGNIZER.stream(["phone"])

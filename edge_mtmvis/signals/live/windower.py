@@ -3,7 +3,9 @@
 import math
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from itertools import groupby
+from operator import itemgetter
 
 import numpy as np
 from numpy.typing import NDArray
@@ -147,25 +149,27 @@ class Windower:
                 self._reach_us[feed], self._awaited = reach_us, 0
         return plan
 
-    def _cut_due(self, ended: bool) -> list[Cut]:
-        """Neighbours with the same plan are cut together, which makes a long push cheap."""
-        cuts: list[Cut] = []
-        shared: Plan = {}
-        first = count = 0
+    def _due_plans(self, ended: bool) -> Iterator[tuple[int, Plan]]:
+        """Step through the windows that are due, and yield those in which a stream is present."""
         while ended or self._is_due():
             plan = self._plan()
-            if not (ended or self._is_due()):
-                break
-            if plan != shared or count == _MOST_AT_ONCE:
-                cuts += [self._cutter.cut(shared, self._origin_us, first, count)] if shared else []
-                shared, first, count = plan, self._number, 0
+            if not (ended or self._is_due()):  # Planning found a stream that must come further.
+                return
             if plan:
-                count += 1
+                yield self._number, plan
                 self._pace.count_window()
                 self._move_to(self._number + 1)
             elif not self._skip_silence(ended):
-                break
-        cuts += [self._cutter.cut(shared, self._origin_us, first, count)] if shared else []
+                return
+
+    def _cut_due(self, ended: bool) -> list[Cut]:
+        """Neighbours with the same plan are cut together, which makes a long push cheap."""
+        cuts = []
+        for plan, alike in groupby(self._due_plans(ended), key=itemgetter(1)):
+            numbers = [number for number, _ in alike]
+            for first in numbers[::_MOST_AT_ONCE]:
+                count = min(numbers[-1] + 1 - first, _MOST_AT_ONCE)
+                cuts.append(self._cutter.cut(plan, self._origin_us, first, count))
         if self._number:
             self._forget_used()
         return cuts
