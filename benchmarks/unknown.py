@@ -4,12 +4,14 @@ import numpy as np
 from sklearn.metrics import roc_auc_score
 
 from benchmarks.common import data_sets, fold_models, parser, report
+from edge_mtmvis.choices import DEFAULT_UNKNOWN_RATE
 from edge_mtmvis.evaluation.newcomer import first_seconds
 from edge_mtmvis.training.examples import describe
 from edge_mtmvis.training.lesson import Stage
 from edge_mtmvis.training.stage import learn_personal, personal_copy
 
 HELD_OUT = 4
+TIGHT_RATE = 0.1
 
 
 def held_out_models(options, name, dataset, seed):
@@ -18,19 +20,19 @@ def held_out_models(options, name, dataset, seed):
     return held, list(fold_models(options, f"{name}-held-out", dataset, seed, without=held))
 
 
-def detection(models, held):
+def detection(models, held, rate):
     """Each window alone, from the general model, on new people. Scores are relative to the threshold."""
     scores, novel = [], []
     for learner, test in models:
         examples = describe(test, learner.network.features)
         unknown = learner.answer(examples.as_general())[1]
-        scores.append(unknown / learner.network.unknown_threshold)
+        scores.append(unknown - learner.unknown_threshold(rate))
         novel.append(np.isin(test.label, held))
     scores, novel = np.concatenate(scores), np.concatenate(novel)
     return (
         100 * roc_auc_score(novel, scores),
-        100 * np.mean(scores[novel] > 1),
-        100 * np.mean(scores[~novel] > 1),
+        100 * np.mean(scores[novel] > 0),
+        100 * np.mean(scores[~novel] > 0),
     )
 
 
@@ -60,9 +62,23 @@ def main():
         rows = []
         for seed in range(options.seeds):
             held, models = held_out_models(options, name, dataset, seed)
-            rows.append([*detection(models, held), *new_activity(models, held, seed)])
+            rows.append(
+                [
+                    *detection(models, held, DEFAULT_UNKNOWN_RATE),
+                    *detection(models, held, TIGHT_RATE)[1:],
+                    *new_activity(models, held, seed),
+                ]
+            )
             report(set=name, seed=seed, held_out=", ".join(dataset.labels[code] for code in held))
-        figures = ("auroc", "caught", "known_rejected", "new_recall", "old_loss")
+        figures = (
+            "auroc",
+            "caught",
+            "known_rejected",
+            "tight_caught",
+            "tight_rejected",
+            "new_recall",
+            "old_loss",
+        )
         report(set=name, **dict(zip(figures, np.transpose(rows).tolist(), strict=True)))
 
 

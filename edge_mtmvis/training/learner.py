@@ -22,13 +22,13 @@ from edge_mtmvis.registry import DEFAULT_NETWORK, find_kind
 from edge_mtmvis.runtime.filter import LabelFilter
 from edge_mtmvis.spec import SPEC_VERSION, Spec
 from edge_mtmvis.training.calibration import NEVER, Calibration, filter_for
+from edge_mtmvis.training.distances import harmless_threshold
 from edge_mtmvis.training.examples import Examples
 from edge_mtmvis.training.findings import Findings
 
 if TYPE_CHECKING:
     from edge_mtmvis.training.contract import Trainer
 
-_DISTANCE_SLACK = 1.0
 Net = TypeVar("Net", bound=Base, default=Network, covariant=True)
 
 
@@ -94,7 +94,7 @@ class Learner(Generic[Net]):
                 "This model's threshold was not measured on unseen people, so --unknown-rate can only be 0. "
                 f"Train it again as `{DEFAULT_NETWORK}` to choose another."
             )
-        return _DISTANCE_SLACK * self.network.unknown_threshold
+        return harmless_threshold(self.network, self.memory, self.labels)
 
     @property
     def filter_settings(self) -> FilterSettings:

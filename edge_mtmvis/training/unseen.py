@@ -78,11 +78,13 @@ class Unseen:
 
     def rejection_curve(self) -> tuple[tuple[float, ...], tuple[float, ...]]:
         """Thresholds, and the rising share of taught windows whose label each makes unknown."""
-        thresholds = np.quantile(self._scores[self.taught], 1 - np.array(_RATES)).round(3).tolist()
+        thresholds = np.quantile(self._scores[self.taught], 1 - np.array(_RATES)).tolist()
         lowest_for: dict[float, float] = {}
         rate = 1.0
         for threshold in thresholds:
-            rate = min(self._rejected(threshold, self.taught), rate)
+            # Where the scores are all alike, the filter may sit on one side of a tie.
+            above = float(np.mean(self._scores[self.taught] > threshold))
+            rate = min(max(self._rejected(threshold, self.taught), above), rate)
             lowest_for.setdefault(round(rate, 5), threshold)
         rates = tuple(sorted(lowest_for))
         return tuple(lowest_for[rate] for rate in rates), rates
