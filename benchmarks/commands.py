@@ -18,7 +18,7 @@ import psutil
 
 import edge_mtmvis as api
 from benchmarks.common import report
-from benchmarks.service import Service
+from tests.server.harness import Service
 
 DATABASE = "sqlite:///edge-mtmvis.db"
 PERSON = "newcomer"

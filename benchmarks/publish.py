@@ -1,6 +1,7 @@
 """Writes the tables and the plot in the docs from benchmarks/results/."""
 
 import re
+import sys
 from pathlib import Path
 
 from matplotlib.figure import Figure
@@ -46,7 +47,21 @@ def plot(path):
     figure.savefig(path, dpi=110)
 
 
-if __name__ == "__main__":
+def check():
+    if stale := [page.name for page in PAGES if with_tables(page) != page.read_text(encoding="utf-8")]:
+        sys.exit(
+            f"The tables in {' and '.join(stale)} are not the results. Run: python -m benchmarks.publish"
+        )
+
+
+def write():
     for page in PAGES:
         page.write_text(with_tables(page), encoding="utf-8")
     plot(ROOT / "docs/images/accuracy-latency.png")
+
+
+if __name__ == "__main__":
+    if "--check" in sys.argv:
+        check()
+    else:
+        write()

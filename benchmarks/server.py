@@ -9,16 +9,16 @@ import numpy as np
 import sqlalchemy as sa
 
 from benchmarks.common import fold_models, parser, report
-from benchmarks.service import Service, empty_database, varied
 from edge_mtmvis.client.sync import stages_of
 from edge_mtmvis.exporting.export import build_bundle
 from edge_mtmvis.recordings.loading import load_dataset
 from edge_mtmvis.runtime.classifier import Classifier
 from edge_mtmvis.server.database import opened
-from edge_mtmvis.server.tables import bundles, versions
+from edge_mtmvis.server.tables import manifests, model_files, versions
 from edge_mtmvis.training.lesson import Stage
 from edge_mtmvis.training.model import Model
 from edge_mtmvis.training.stage import learn_personal, personal_copy
+from tests.server.harness import Service, empty_database, varied
 
 WINDOWS = 23
 """In 30 s."""
@@ -53,8 +53,13 @@ def round_trips(service, shared, stages):
         own = learn_personal(own, shared, stage)
         bare.append(time.perf_counter() - start)
     with opened(service.database) as engine, engine.connect() as connection:
-        blobs = versions.c.learner, bundles.c.onnx, bundles.c.tflite
-        stored = sum(connection.scalar(sa.select(sa.func.sum(sa.func.length(blob)))) for blob in blobs)
+        learners = sa.select(sa.func.sum(sa.func.length(versions.c.learner)))
+        files = sa.select(sa.func.sum(sa.func.length(model_files.c.content))).select_from(
+            model_files.join(manifests)
+        )
+        stored = connection.scalar(learners) + connection.scalar(
+            files.where(manifests.c.person == client.person)
+        )
     return {
         "bare_s": round(np.median(bare[1:]), 3),
         "served_s": round(np.median(served[1:]), 3),

@@ -33,9 +33,10 @@ if TYPE_CHECKING:
     from edge_mtmvis.runtime.labels import Prediction
     from edge_mtmvis.runtime.recognizer import Recognizer
     from edge_mtmvis.server.devices import add_device, list_devices, revoke_device
+    from edge_mtmvis.server.folds import fold
+    from edge_mtmvis.server.overview import people
     from edge_mtmvis.server.people import delete_person
     from edge_mtmvis.server.serve import serve
-    from edge_mtmvis.server.starts import fold
     from edge_mtmvis.signals.units import Units
     from edge_mtmvis.training.index import undo
     from edge_mtmvis.training.train import train
@@ -57,12 +58,13 @@ _MODULES = {
     "episodes": "runtime.episodes",
     "evaluate": "evaluation.evaluate",
     "export": "exporting.export",
-    "fold": "server.starts",
+    "fold": "server.folds",
     "forget": "training.update",
     "get_dataset": "datasets.fetch",
     "inspect": "recordings.inspection",
     "list_datasets": "datasets.catalogue",
     "list_devices": "server.devices",
+    "people": "server.overview",
     "profile": "profiling.profile",
     "pull": "client.sync",
     "revoke_device": "server.devices",
@@ -98,6 +100,7 @@ __all__ = [
     "inspect",
     "list_datasets",
     "list_devices",
+    "people",
     "profile",
     "pull",
     "revoke_device",

@@ -3,6 +3,8 @@
 import re
 import shlex
 import shutil
+import subprocess
+import sys
 from contextlib import ExitStack
 
 import pytest
@@ -10,11 +12,10 @@ from typer.main import get_command
 from typer.testing import CliRunner
 
 import edge_mtmvis
-from benchmarks import publish
-from benchmarks.service import Service
 from edge_mtmvis.cli.app import app
 from tests import motion
 from tests.conftest import ROOT
+from tests.server.harness import Service
 
 PAGES = [*sorted(ROOT.glob("docs/*.md")), ROOT / "android_demo/README.md"]
 VALUES = {"DATA...": "data", "DATA": "data", "MODEL": "model", "BUNDLE...": "bundle", "BUNDLE": "bundle"}
@@ -79,8 +80,9 @@ def test_links_lead_somewhere(page):
 
 
 def test_the_tables_are_the_recorded_results():
-    for page in publish.PAGES:
-        assert publish.with_tables(page) == page.read_text(encoding="utf-8"), "python -m benchmarks.publish"
+    command = [sys.executable, "-m", "benchmarks.publish", "--check"]
+    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stderr
 
 
 def test_every_public_name_can_be_imported():

@@ -3,10 +3,10 @@
 import pytest
 
 import edge_mtmvis
-from benchmarks.service import Service
 from edge_mtmvis import InputError, Recognizer
 from tests import motion
 from tests.conftest import cli
+from tests.server.harness import Service
 from tests.test_runtime import readings_of, run_stream
 
 

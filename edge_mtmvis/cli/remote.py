@@ -8,11 +8,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option, Typer
 
 import edge_mtmvis as api
+from edge_mtmvis.choices import Precision
 from edge_mtmvis.cli import options as o
 from edge_mtmvis.cli import reports
 from edge_mtmvis.cli.output import emit, say, show, table
 from edge_mtmvis.cli.reading import reads_data
 from edge_mtmvis.errors import InputError
+from edge_mtmvis.limits import UNDO_FORGET_MINUTES
 
 if TYPE_CHECKING:
     from edge_mtmvis.wire.messages import Change
@@ -33,6 +35,7 @@ def upload(
     wait: Annotated[bool, Option("--wait", help="Until the stages have been learned.")] = False,
     subject: Annotated[str | None, Option(help="Whose rows to take, if the data has several people.")] = None,
     force: Annotated[bool, Option("--force", help="Learn a stage that would be refused.")] = False,
+    retry: Annotated[bool, Option("--retry", help="Also send stages that were set aside.")] = False,
     outbox: Annotated[Path | None, Option(help="Where stages wait. By default, BUNDLE/outbox.")] = None,
     fingerprint: o.Fingerprint = None,
     as_json: o.AsJson = False,
@@ -49,6 +52,7 @@ def upload(
             subject=subject,
             wait=wait,
             force=force,
+            retry=retry,
             outbox=outbox,
             units=units,
         )
@@ -62,6 +66,7 @@ def pull(
     formats: Annotated[
         str | None, Option("--format", help="onnx, tflite or both. By default, those that the folder has.")
     ] = None,
+    precision: Annotated[Precision | None, Option(help="By default, as last pulled, or fp32.")] = None,
     fingerprint: o.Fingerprint = None,
     as_json: o.AsJson = False,
 ) -> None:
@@ -70,7 +75,7 @@ def pull(
 
     kinds: Any = formats and formats.split(",")
     with native_logs_hidden():
-        report = api.pull(out, server=server, fingerprint=fingerprint, formats=kinds)
+        report = api.pull(out, server=server, fingerprint=fingerprint, formats=kinds, precision=precision)
     show(report, as_json, reports.pulled)
 
 
@@ -96,8 +101,10 @@ def versions(server: o.Server, fingerprint: o.Fingerprint = None, as_json: o.AsJ
     if as_json:
         emit(found)
     else:
-        rows = ((v.version, v.cause, v.created, v.stages, ", ".join(v.activities)) for v in found)
-        table(["version", "cause", "created", "stages", "activities"], rows)
+        rows = ((v.version, v.cause, v.created, v.expires, v.stages, ", ".join(v.activities)) for v in found)
+        table(["version", "cause", "created", "expires", "stages", "activities"], rows)
+        if found and found[0].earlier_model:
+            say("The server has a newer model. `remote move` takes this person to it.")
 
 
 @remote.command()
@@ -116,7 +123,7 @@ def rollback(
 def force(
     stage: StageId, server: o.Server, fingerprint: o.Fingerprint = None, as_json: o.AsJson = False
 ) -> None:
-    """Learn a stage that was refused."""
+    """Learn a stage that was refused, or retry one that failed."""
     client = api.Client(server, None, fingerprint)
     _finish(client, client.force(stage), as_json)
 
@@ -128,6 +135,21 @@ def forget(
     """Remove an activity, with its memory."""
     client = api.Client(server, None, fingerprint)
     _finish(client, client.forget(activity), as_json)
+    if not as_json:
+        say(f"`remote rollback` can undo this for {UNDO_FORGET_MINUTES} minutes.")
+        say("Each device forgets it at its next `pull`.")
+
+
+@remote.command()
+def move(
+    server: o.Server,
+    force: Annotated[bool, Option("--force", help="Even if what was taught cannot come along.")] = False,
+    fingerprint: o.Fingerprint = None,
+    as_json: o.AsJson = False,
+) -> None:
+    """Move to the model that the server now gives to newcomers. A rollback undoes it."""
+    client = api.Client(server, None, fingerprint)
+    _finish(client, client.move(force), as_json)
 
 
 @remote.command()
@@ -139,5 +161,7 @@ def delete(
     """Remove the person's models, stages and devices from the server."""
     if not yes:
         raise InputError("This deletes the person's models, stages and devices for good. Pass --yes.")
-    api.Client(server, None, fingerprint).delete_person()
-    say("The server holds nothing about this person now.")
+    if api.Client(server, None, fingerprint).delete_person():
+        say("The server has deleted this person.")
+    else:
+        say("The server has deleted this person. It erases the bytes when a backup that is under way ends.")

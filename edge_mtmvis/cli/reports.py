@@ -97,6 +97,12 @@ def pulled(report: PullReport) -> None:
     say(f"{report.bundle} {'is now' if report.changed else 'was already'} at version {report.version}.")
     if report.waiting:
         say(f"Stages that still wait on disk: {report.waiting}. `upload` sends them.")
+    if report.set_aside:
+        say(f"Stages that the server did not take: {report.set_aside}. `upload --retry` says why.")
+    for change in report.unlearned:
+        changed(change)
+    if report.unlearned:
+        say("`remote force ID` learns such a stage, for 7 days from its upload.")
 
 
 def exported(report: ExportReport) -> None:

@@ -4,14 +4,17 @@ import signal
 import sys
 import threading
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option, Typer
 
 import edge_mtmvis as api
 from edge_mtmvis.cli import options as o
-from edge_mtmvis.cli.output import emit, say, table
+from edge_mtmvis.cli.output import emit, note, say, table
 from edge_mtmvis.progress import bar
+
+if TYPE_CHECKING:
+    from edge_mtmvis.server.overview import StageSummary
 
 app = Typer()
 devices = Typer(help="Give out, list and revoke the devices' tokens.", no_args_is_help=True)
@@ -54,6 +57,8 @@ def serve(
         key=key,
     ) as address:
         stop = _stop_signal()
+        for text in address.notes:
+            note(text)
         if as_json:
             emit(address, indent=None)
         else:
@@ -74,22 +79,69 @@ def worker(database: Database = None) -> None:
 
 
 @app.command()
-def fold(database: Database = None, as_json: o.AsJson = False) -> None:
+def fold(
+    database: Database = None,
+    undo: Annotated[bool, Option("--undo", help="Take back the last fold.")] = False,
+    as_json: o.AsJson = False,
+) -> None:
     """Fold everyone's memories into a better model for newcomers."""
-    report = api.fold(database=database, progress=bar)
+    report = api.fold(database=database, undo=undo, progress=bar)
     if as_json:
         emit(report)
     elif report.people:
         say(f"Newcomers now start from the trained model and the memories of {report.people}.")
+    elif undo:
+        say("Newcomers start from the trained model again.")
     else:
         say("Nobody has taught a trained activity yet, so newcomers start from the trained model.")
 
 
+def _how_it_did(stage: "StageSummary") -> str:
+    if stage.accuracy_before is None:
+        return stage.state
+    return f"{stage.accuracy_before:g}% to {stage.accuracy_after:g}%"
+
+
 @app.command()
-def delete_person(subject: Subject, database: Database = None) -> None:
-    """Remove all that the fine-tuner holds about a person, for good."""
-    api.delete_person(subject, database=database)
-    say(f"Deleted {subject}.")
+def people(database: Database = None, as_json: o.AsJson = False) -> None:
+    """Show each person's devices, version and stages."""
+    found = api.people(database=database)
+    if as_json:
+        emit(found)
+        return
+    rows = (
+        (
+            person.subject,
+            sum(not device.revoked for device in person.devices),
+            person.last_seen,
+            person.version,
+            "earlier" if person.earlier_model else "served",
+            ", ".join(f"{count} {state}" for state, count in person.stages.items()) or None,
+            ", ".join(map(_how_it_did, person.last_stages)) or None,
+        )
+        for person in found
+    )
+    table(["subject", "devices", "last seen", "version", "model", "stages", "the last, newest first"], rows)
+
+
+@app.command()
+def delete_person(
+    subject: Subject,
+    model: Annotated[Path | None, Option("--model", help="Remove them from this model's folder too.")] = None,
+    database: Database = None,
+    as_json: o.AsJson = False,
+) -> None:
+    """Remove all that the fine-tuner, and a model's folder, hold about a person, for good."""
+    report = api.delete_person(subject, database=database, model=model)
+    if as_json:
+        emit(report)
+        return
+    if report.from_server:
+        say(f"Deleted {subject} from the server.")
+    if report.from_model:
+        say(f"Deleted {subject} from {model}.")
+    if report.in_shared_weights:
+        say("Their recordings also shaped the shared weights. Only training again without them undoes that.")
 
 
 @devices.command()
@@ -97,10 +149,14 @@ def add(
     subject: Subject,
     database: Database = None,
     server: Annotated[str | None, Option(metavar="URL", help="Also print a pairing for the app.")] = None,
+    fingerprint: Annotated[
+        str | None,
+        Option(metavar="SHA256|none", help="Of a proxy's certificate. By default, the server's own."),
+    ] = None,
     as_json: o.AsJson = False,
 ) -> None:
     """Make a token for one of a person's devices. It is shown only now."""
-    device = api.add_device(subject, database=database, server=server)
+    device = api.add_device(subject, database=database, server=server, fingerprint=fingerprint)
     if as_json:
         emit(device)
         return
@@ -119,7 +175,10 @@ def list_all(database: Database = None, as_json: o.AsJson = False) -> None:
     if as_json:
         emit(found)
     else:
-        table(["id", "subject", "created", "revoked"], (list(vars(device).values()) for device in found))
+        table(
+            ["id", "subject", "created", "revoked", "last seen"],
+            (list(vars(device).values()) for device in found),
+        )
 
 
 @devices.command()

@@ -8,17 +8,18 @@ import zipfile
 import zlib
 from collections.abc import Collection
 from typing import Any, TypeVar
-from urllib.parse import quote, urlencode
+from urllib.parse import quote, unquote, urlencode, urlsplit
+from urllib.request import getproxies, proxy_bypass
 
 import urllib3
 from pydantic import TypeAdapter, ValidationError
 
 from edge_mtmvis.bundle.manifest import Manifest
 from edge_mtmvis.bundle.storage import MANIFEST, Bundle, file_name
-from edge_mtmvis.choices import Format
+from edge_mtmvis.choices import Format, Precision
 from edge_mtmvis.disk.checksum import sha256
 from edge_mtmvis.errors import BundleError, InputError, RejectedError, ServerAwayError
-from edge_mtmvis.wire.addresses import checked_server
+from edge_mtmvis.wire.addresses import checked_fingerprint, checked_server, is_loopback
 from edge_mtmvis.wire.messages import TOKEN, Change, Problem, Version, entity_tag
 from edge_mtmvis.wire.stage import MEDIA_TYPE
 
@@ -30,6 +31,28 @@ _POLL_S = 20.0
 _TRY_LATER = (408, 429)
 Message = TypeVar("Message")
 _CHANGE, _VERSIONS, _PROBLEM = TypeAdapter(Change), TypeAdapter(list[Version]), TypeAdapter(Problem)
+_CHANGES = TypeAdapter(list[Change])
+
+
+def _pool_for(server: str, fingerprint: str) -> urllib3.PoolManager:
+    """It tunnels through $HTTPS_PROXY, unless the server is on loopback or in $NO_PROXY."""
+    options: dict[str, Any] = {
+        "timeout": urllib3.Timeout(connect=10, read=_POLL_S + 40),
+        "retries": urllib3.Retry(
+            total=1, redirect=False, status=0, other=0, respect_retry_after_header=False
+        ),
+    }
+    if fingerprint:
+        options |= {"assert_fingerprint": fingerprint, "cert_reqs": "CERT_NONE"}
+    url, named = urlsplit(server), getproxies().get("https")
+    if not named or is_loopback(url.hostname or "") or proxy_bypass(url.netloc):
+        return urllib3.PoolManager(**options)
+    try:
+        proxy = urllib3.util.parse_url(named if "://" in named else f"http://{named}")
+        login = urllib3.make_headers(proxy_basic_auth=unquote(proxy.auth)) if proxy.auth else None
+        return urllib3.ProxyManager(proxy._replace(auth=None).url, proxy_headers=login, **options)
+    except ValueError:
+        raise InputError("HTTPS_PROXY must be a URL such as http://proxy.example.org:3128.") from None
 
 
 class Client:
@@ -49,17 +72,8 @@ class Client:
             )
         self.person = match["person"]
         given = fingerprint or os.environ.get(FINGERPRINT_VARIABLE, "")
-        self.fingerprint = given.strip().replace(":", "").lower()
-        if self.fingerprint and not re.fullmatch("[0-9a-f]{64}", self.fingerprint):
-            raise InputError("The fingerprint must be the certificate's SHA-256, in 64 hexadecimal digits.")
-        pin: dict[str, Any] = {"assert_fingerprint": self.fingerprint, "cert_reqs": "CERT_NONE"}
-        self._pool = urllib3.PoolManager(
-            timeout=urllib3.Timeout(connect=10, read=_POLL_S + 40),
-            retries=urllib3.Retry(
-                total=1, redirect=False, status=0, other=0, respect_retry_after_header=False
-            ),
-            **(pin if self.fingerprint else {}),
-        )
+        self.fingerprint = checked_fingerprint(given) if given.strip() else ""
+        self._pool = _pool_for(self.server, self.fingerprint)
 
     def _request(
         self, method: str, path: str, body: bytes | None = None, tag: str | None = None, **query: object
@@ -119,11 +133,16 @@ class Client:
                     raise
                 time.sleep(min(left, 1))
 
+    def unlearned(self) -> list[Change]:
+        """The stages that were refused or failed, and can still be forced."""
+        return self._call(_CHANGES, "GET", "stages")
+
     def force(self, stage_id: str) -> Change:
-        """Queue a refused stage again, to be learned whatever it looks like."""
+        """Queue a refused stage again, to be learned whatever it looks like; or retry one that failed."""
         return self._call(_CHANGE, "POST", f"stages/{quote(stage_id, safe='')}/force")
 
     def forget(self, activity: str) -> Change:
+        """Versions that have the activity are erased 15 minutes later. Until then, `rollback` undoes this."""
         return self._call(_CHANGE, "DELETE", "activities", label=activity)
 
     def versions(self) -> list[Version]:
@@ -134,14 +153,25 @@ class Client:
         """Publish an earlier version as the next one. Version 0 is the model for newcomers."""
         return self._call(_CHANGE, "POST", f"versions/{int(version)}/restore")
 
-    def delete_person(self) -> None:
-        """Remove this person's models, stages and devices from the server."""
-        self._request("DELETE", "person")
+    def move(self, force: bool = False) -> Change:
+        """Move to the model that is served now. If that would lose what they taught, it needs `force`."""
+        return self._call(_CHANGE, "POST", "person/move", **({"force": "true"} if force else {}))
 
-    def download(self, formats: Collection[Format], have: Bundle | None = None) -> Bundle | None:
+    def delete_person(self) -> bool:
+        """Remove this person's models, stages and devices from the server.
+
+        False if a backup is under way there, so that the bytes are erased only when it has ended.
+        """
+        return self._request("DELETE", "person")[0] == 204
+
+    def download(
+        self, formats: Collection[Format], have: Bundle | None = None, precision: Precision = "fp32"
+    ) -> Bundle | None:
         """The person's bundle with its checksums checked, or None if `have` is that bundle."""
         tag = entity_tag(have.manifest.checksum, have.files) if have else None
-        status, content = self._request("GET", "bundle", tag=tag, formats=",".join(formats))
+        status, content = self._request(
+            "GET", "bundle", tag=tag, formats=",".join(formats), precision=precision
+        )
         if status == 304:
             return None
         name = f"The bundle from {self.server}"
@@ -153,6 +183,8 @@ class Client:
                 files = {kind: archive.read(file_name(kind)) for kind in formats}
             if any(sha256(file) != manifest.model_files[kind].sha256 for kind, file in files.items()):
                 raise BundleError(f"{name} is damaged: a checksum does not match. Pull it again.")
+            if manifest.precision != precision:
+                raise BundleError(f"{name} is {manifest.precision}, not {precision}. Upgrade the server.")
         except BundleError:
             raise
         except (zipfile.BadZipFile, zlib.error, KeyError, ValueError, EOFError, RuntimeError) as error:

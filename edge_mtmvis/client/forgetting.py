@@ -11,7 +11,7 @@ import numpy as np
 from edge_mtmvis.bundle.manifest import Manifest
 from edge_mtmvis.disk.atomic import write_atomically
 from edge_mtmvis.errors import InputError
-from edge_mtmvis.wire.stage import Upload, described_by
+from edge_mtmvis.wire.stage import Upload
 
 
 def drop_forgotten(folder: Path, old: Manifest, new: Manifest) -> None:
@@ -21,7 +21,7 @@ def drop_forgotten(folder: Path, old: Manifest, new: Manifest) -> None:
     for path in [*folder.glob("*.stage"), *folder.glob("*.rejected")]:
         with suppress(FileNotFoundError, InputError):  # It has just been sent, or is damaged.
             body = path.read_bytes()
-            stage = Upload.decode(body, described_by(body))
+            stage = Upload.decode(body)
             gone = new.forgotten_among(stage.labels, since=old.forgotten)
             if not gone:
                 continue

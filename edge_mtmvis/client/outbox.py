@@ -23,6 +23,15 @@ class Outbox:
     def waiting(self) -> list[Path]:
         return sorted(self.folder.glob("*.stage"))
 
+    def set_aside(self) -> list[Path]:
+        return sorted(self.folder.glob("*.rejected"))
+
+    def retry(self) -> None:
+        """Let the stages that were set aside wait again, each in its old place."""
+        for path in self.set_aside():
+            with suppress(FileNotFoundError):
+                path.replace(path.with_suffix(".stage"))
+
     def add(self, body: bytes, force: bool = False) -> None:
         """Keep a stage, unless the same one waits already."""
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -39,7 +48,7 @@ class Outbox:
     def send(self) -> list[Change]:
         """Send the stages in order, and return the state of each.
 
-        One that the server will never take is set aside as `.rejected`, so that it holds up no other.
+        One that the server does not take is set aside as `.rejected`, so that it holds up no other.
         """
         changes, away = [], None
         for path in self.waiting():
@@ -55,7 +64,8 @@ class Outbox:
                 if error.status not in _NEVER_ACCEPTED:
                     raise
                 kept = path.replace(path.with_suffix(".rejected"))
-                changes.append(Change(path.stem, "stage", "failed", f"{error} It is kept in {kept}."))
+                reason = f"{error} It is kept in {kept}, and `upload --retry` sends it again."
+                changes.append(Change(path.stem, "stage", "failed", reason))
             if away is not None:
                 changes.append(Change(path.stem, "stage", "waiting", away))
         return changes

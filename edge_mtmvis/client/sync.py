@@ -12,14 +12,14 @@ from edge_mtmvis.bundle.handover import OUTBOX
 from edge_mtmvis.bundle.manifest import checked_formats
 from edge_mtmvis.bundle.storage import FORMATS, MANIFEST, Bundle, check_destination
 from edge_mtmvis.bundle.taught import Owner
-from edge_mtmvis.choices import Format
+from edge_mtmvis.choices import Format, Precision
 from edge_mtmvis.client.connection import DEFAULT_WAIT_S, Client
 from edge_mtmvis.client.forgetting import drop_forgotten
 from edge_mtmvis.client.outbox import Outbox
 from edge_mtmvis.disk.atomic import Folder
 from edge_mtmvis.disk.commit import edition
 from edge_mtmvis.disk.lock import lock
-from edge_mtmvis.errors import BundleError, InputError, ServerAwayError, StageRefusedError
+from edge_mtmvis.errors import BundleError, InputError, RejectedError, ServerAwayError, StageRefusedError
 from edge_mtmvis.recordings.cutting import cut_recordings
 from edge_mtmvis.recordings.loading import of_one_person, read_all
 from edge_mtmvis.recordings.sources import Data
@@ -43,13 +43,19 @@ class UploadReport:
 
 @dataclass(frozen=True)
 class PullReport:
-    """`waiting` counts the stages in the bundle's outbox, which the server has not seen."""
+    """`waiting` counts the stages in the bundle's outbox, which the server has not seen.
+
+    `set_aside` counts those there that it did not take. It took the `unlearned` ones, and then refused them
+    or failed: a device that does not wait for its uploads hears of that here.
+    """
 
     bundle: str
     changed: bool
     version: int | None
     activities: list[str]
     waiting: int
+    set_aside: int
+    unlearned: list[Change]
 
 
 def stages_of(classifier: Classifier, dataset: Dataset) -> Iterator[Upload]:
@@ -66,6 +72,8 @@ def stages_of(classifier: Classifier, dataset: Dataset) -> Iterator[Upload]:
 
 def check_outcome(change: Change) -> Change:
     """Raise unless the change has been carried out."""
+    if change.state == "refused" and change.kind == "move":
+        raise StageRefusedError(f"{change.reason} Nothing changed. To move all the same, pass --force.")
     if change.state == "refused":
         raise StageRefusedError(
             f"The stage was refused: {change.reason} Nothing changed. "
@@ -92,12 +100,14 @@ def upload(
     subject: str | None = None,
     wait: bool = False,
     force: bool = False,
+    retry: bool = False,
     outbox: Folder | None = None,
     units: Units | None = None,
 ) -> UploadReport:
     """Put DATA's labelled windows in the outbox as descriptors, and send all that waits there.
 
     With `wait`, this returns when every stage has been learned, and raises if one has not.
+    With `retry`, the stages that the server did not take before are sent too.
     """
     client, repairs = Client(server, token, fingerprint), Repairs()
     loaded = Bundle.read(bundle)
@@ -110,6 +120,8 @@ def upload(
         repairs = dataset.repairs
         for body in [stage.encode() for stage in stages_of(Classifier(loaded, None, 1), dataset)]:
             box.add(body, force)
+    if retry:
+        box.retry()
     changes = box.send()
     if wait:
         changes = [client.change(c.id, DEFAULT_WAIT_S) if c.state == "queued" else c for c in changes]
@@ -126,10 +138,11 @@ def pull(
     token: str | None = None,
     fingerprint: str | None = None,
     formats: Collection[Format] | None = None,
+    precision: Precision | None = None,
 ) -> PullReport:
     """Bring the folder `out` up to the person's current bundle, once that has passed its self-check.
 
-    By default it keeps the formats that `out` has, or takes both.
+    By default it keeps the formats that `out` has, or takes both. It keeps the precision of the last pull.
     """
     client, folder = Client(server, token, fingerprint), Path(out)
     outbox = Outbox(folder / OUTBOX, client)
@@ -137,7 +150,7 @@ def pull(
     while True:
         before, have = edition(folder / MANIFEST), _bundle_if_whole(folder)
         wanted = checked_formats((have.files if have else FORMATS) if formats is None else formats)
-        new = client.download(wanted, have)
+        new = client.download(wanted, have, precision or _last_pulled_precision(have))
         if new:
             for kind in runnable(new.files):
                 Classifier(new, kind, 1)
@@ -151,8 +164,21 @@ def pull(
                 current.write(folder, client.person)  # Even the same bundle may have a new wearer.
                 break
     manifest = current.manifest
-    waiting = len(outbox.waiting())
-    return PullReport(os.fspath(out), new is not None, manifest.version, manifest.labels, waiting)
+    unsent = len(outbox.waiting()), len(outbox.set_aside())
+    return PullReport(
+        os.fspath(out), new is not None, manifest.version, manifest.labels, *unsent, _unlearned(client)
+    )
+
+
+def _unlearned(client: Client) -> list[Change]:
+    try:
+        return client.unlearned()
+    except (RejectedError, ServerAwayError):  # The pull itself is done, and the next one asks again.
+        return []
+
+
+def _last_pulled_precision(have: Bundle | None) -> Precision:
+    return have.manifest.precision if have and have.manifest.version is not None else "fp32"
 
 
 def _bundle_if_whole(folder: Path) -> Bundle | None:

@@ -3,7 +3,9 @@
 import asyncio
 import logging
 import time
-from typing import Annotated, Any
+from collections.abc import Callable
+from functools import partial
+from typing import Annotated, Any, TypeVar
 
 import sqlalchemy as sa
 from fastapi import APIRouter, Depends, FastAPI, Header, Path, Query, Request, Response
@@ -15,25 +17,39 @@ from limits.strategies import FixedWindowRateLimiter
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from edge_mtmvis.bundle.manifest import checked_formats
+from edge_mtmvis.choices import Precision
 from edge_mtmvis.errors import InputError, RejectedError, TooLargeError
-from edge_mtmvis.server import metrics, published
+from edge_mtmvis.server import downloads, metrics, published
 from edge_mtmvis.server.guards import ChangingPerson, Parts, Person, Service, StageBytes, operator
 from edge_mtmvis.server.intake import Intake
 from edge_mtmvis.server.jobs import Jobs
 from edge_mtmvis.server.people import erase
-from edge_mtmvis.wire.messages import Change, Problem, Version, entity_tag
+from edge_mtmvis.wire.messages import Change, Problem, Version
 from edge_mtmvis.wire.stage import MEDIA_TYPE
 
 _PROBLEMS: dict[int | str, dict[str, Any]] = {
     "4XX": {"model": Problem, "description": "Nothing changed. `detail` names the cause."},
-    503: {"model": Problem, "description": "The database is away. Try again later."},
+    503: {"model": Problem, "description": "The database is away, or an export is under way. Try later."},
 }
 _BINARY = {"schema": {"type": "string", "format": "binary"}}
 _HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "60"}, 503: {"Retry-After": "5"}}
+_EXPORT_WAIT_S = 20
+Answer = TypeVar("Answer")
 _log = logging.getLogger(__name__)
 Id = Annotated[str, Path(pattern="^[A-Za-z0-9_-]{1,64}$")]
 device = APIRouter(prefix="/v1", responses=_PROBLEMS)
 operations = APIRouter(responses=_PROBLEMS)
+
+
+async def _poll(ask: Callable[[], Answer], is_final: Callable[[Answer], bool], wait_s: float) -> Answer:
+    """Ask until the answer is final or the time is over, and less often the longer it takes."""
+    start = time.monotonic()
+    while True:
+        answer = await run_in_threadpool(ask)
+        waited = time.monotonic() - start
+        if is_final(answer) or waited >= wait_s:
+            return answer
+        await asyncio.sleep(min(max(waited / 20, 0.025), wait_s - waited))
 
 
 @device.put(
@@ -48,9 +64,15 @@ def upload_stage(
     return service.intake.stage(person, stage_id, body, force)
 
 
+@device.get("/stages")
+def list_unlearned_stages(service: Service, person: Person) -> list[Change]:
+    """The stages that were refused or failed, and can still be forced."""
+    return service.intake.unlearned(person)
+
+
 @device.post("/stages/{stage_id}/force", status_code=202)
 def force_stage(service: Service, person: ChangingPerson, stage_id: Id) -> Change:
-    """Queue a refused stage again, to be learned whatever it looks like."""
+    """Queue a refused stage again, to be learned whatever it looks like; or retry one that failed."""
     return service.intake.force(person, stage_id)
 
 
@@ -59,13 +81,8 @@ async def read_change(
     service: Service, person: Person, change_id: Id, wait_s: Annotated[float, Query(ge=0, le=30)] = 0
 ) -> Change:
     """The state and result of a stage or another change. Waits up to `wait_s` for it to leave the queue."""
-    start = time.monotonic()
-    while True:
-        change = await run_in_threadpool(service.intake.state, person, change_id)
-        waited = time.monotonic() - start
-        if change.state != "queued" or waited >= wait_s:
-            return change
-        await asyncio.sleep(min(max(waited / 20, 0.025), wait_s - waited))
+    ask = partial(service.intake.state, person, change_id)
+    return await _poll(ask, lambda change: change.state != "queued", wait_s)
 
 
 @device.get(
@@ -73,21 +90,23 @@ async def read_change(
     response_class=Response,
     responses={200: {"content": {"application/zip": _BINARY}}, 304: {"description": "The device has it."}},
 )
-def download_bundle(
+async def download_bundle(
     service: Service,
     person: Person,
     formats: Annotated[str, Query(description="onnx, tflite, or both with a comma.")] = "onnx,tflite",
+    precision: Precision = "fp32",
     if_none_match: Annotated[str, Header()] = "",
 ) -> Response:
     """The person's current bundle as a zip. Until their first stage, it is the one for newcomers."""
-    kinds, headers = checked_formats(formats.split(",")), {"Cache-Control": "private, no-cache"}
-    with service.engine.connect() as connection:
-        if if_none_match:
-            tag = entity_tag(published.current(connection, person, "checksum").checksum, kinds)
-            if tag in if_none_match:
-                return Response(status_code=304, headers={**headers, "ETag": tag})
-        tag, content = published.archive(connection, person, kinds)
-    return Response(content, media_type="application/zip", headers={**headers, "ETag": tag})
+    kinds = checked_formats(formats.split(","))
+    ask = partial(downloads.fetch, service.engine, service.jobs, person, kinds, precision, if_none_match)
+    archive = await _poll(ask, bool, _EXPORT_WAIT_S)
+    if archive is None:
+        raise RejectedError(503, f"No worker has exported the {precision} bundle yet. Try again later.")
+    headers = {"Cache-Control": "private, no-cache", "ETag": archive.tag}
+    if archive.content is None:
+        return Response(status_code=304, headers=headers)
+    return Response(archive.content, media_type="application/zip", headers=headers)
 
 
 @device.get("/versions")
@@ -109,10 +128,21 @@ def forget_activity(service: Service, person: ChangingPerson, label: str) -> Cha
     return service.intake.forget(person, label)
 
 
-@device.delete("/person", status_code=204, response_class=Response)
-def delete_person(service: Service, person: Person) -> None:
+@device.post("/person/move", status_code=202)
+def move_person(service: Service, person: ChangingPerson, force: bool = False) -> Change:
+    """Move to the model that is served now. If that would lose what they taught, it needs `force`."""
+    return service.intake.move(person, force)
+
+
+@device.delete(
+    "/person",
+    status_code=204,
+    response_class=Response,
+    responses={202: {"description": "Deleted. The bytes are erased when a backup has ended."}},
+)
+def delete_person(service: Service, person: Person) -> Response:
     """Remove the person's models, stages and devices, at once and for good."""
-    erase(service.engine, service.jobs, person)
+    return Response(status_code=204 if erase(service.engine, service.jobs, person) else 202)
 
 
 @operations.get("/health")

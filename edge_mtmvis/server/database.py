@@ -3,8 +3,8 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
 
 import sqlalchemy as sa
 from alembic import command
@@ -13,12 +13,14 @@ from alembic.util import CommandError
 from sqlalchemy.dialects import postgresql, sqlite
 
 from edge_mtmvis.errors import InputError
-from edge_mtmvis.server.tables import settings
+from edge_mtmvis.server.sqlite_file import sqlite_engine
+from edge_mtmvis.server.tables import people, settings
 
 DEFAULT_URL = "sqlite:///edge-mtmvis.db"
 URL_VARIABLE = "EDGE_MTMVIS_DATABASE"
 _MIGRATION_LOCK = 0x6D746D76
-_PRAGMAS = ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON", "secure_delete=ON")
+PASSING_TROUBLE = (sa.exc.SQLAlchemyError, OSError, MemoryError)
+"""Errors that say nothing about the job in hand, which is tried again."""
 
 
 def _url(given: str | None) -> sa.URL:
@@ -34,21 +36,14 @@ def _url(given: str | None) -> sa.URL:
 
 
 def _engine(url: sa.URL, create: bool) -> sa.Engine:
-    if url.drivername != "sqlite":
-        return sa.create_engine(url, pool_pre_ping=True, hide_parameters=True)
-    path = Path(str(url.database))
-    if not path.exists():
-        if not create:
-            raise InputError(f"{path} does not exist. Name the server's database with --database.")
-        path.touch(mode=0o600)
-    engine = sa.create_engine(url, connect_args={"timeout": 30}, hide_parameters=True)
+    if url.drivername == "sqlite":
+        return sqlite_engine(url, create)
+    return sa.create_engine(url, pool_pre_ping=True, hide_parameters=True)
 
-    @sa.event.listens_for(engine, "connect")
-    def configure(connection: Any, _: object) -> None:
-        for pragma in _PRAGMAS:
-            connection.execute(f"PRAGMA {pragma}")
 
-    return engine
+def database_exists() -> bool:
+    """Whether there is one to open where --database names none."""
+    return bool(os.environ.get(URL_VARIABLE)) or Path(str(_url(None).database)).exists()
 
 
 @contextmanager
@@ -98,8 +93,10 @@ def setting(connection: sa.Connection, name: str) -> str | None:
     return value
 
 
-def scrub(engine: sa.Engine) -> None:
-    """SQLite zeroes deleted rows, but its log keeps their old pages until it is emptied."""
-    if engine.name == "sqlite":
-        with engine.connect() as connection:
-            connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+def lock_person(connection: sa.Connection, person: str) -> bool:
+    """Whether they exist. Every transaction locks a person before their other rows, so none deadlocks."""
+    return connection.scalar(sa.select(people.c.id).filter_by(id=person).with_for_update()) is not None
+
+
+def as_date(seconds: float) -> str:
+    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="seconds")

@@ -2,8 +2,8 @@
 
 import secrets
 import time
+from contextlib import suppress
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from urllib.parse import urlencode
 
 import sqlalchemy as sa
@@ -11,10 +11,13 @@ import sqlalchemy as sa
 from edge_mtmvis.disk.checksum import sha256
 from edge_mtmvis.errors import InputError
 from edge_mtmvis.names import checked_name
-from edge_mtmvis.server.database import exclusively, opened
-from edge_mtmvis.server.tables import devices, people
+from edge_mtmvis.server.database import as_date, exclusively, opened, setting
+from edge_mtmvis.server.tables import devices, imports, people
 from edge_mtmvis.server.tls import pinned_fingerprint
-from edge_mtmvis.wire.addresses import checked_server
+from edge_mtmvis.wire.addresses import checked_fingerprint, checked_server
+
+SEEN_EVERY_S = 300
+"""A device's `seen` is written at most this often, so that downloads stay reads."""
 
 
 @dataclass(frozen=True)
@@ -34,10 +37,18 @@ class Device:
     subject: str
     created: str
     revoked: bool
+    last_seen: str | None
 
 
-def as_date(seconds: float) -> str:
-    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="seconds")
+def name_hash(connection: sa.Connection, subject: str) -> str:
+    """What stands for a name in `imports`. Each database has its own salt."""
+    return sha256(f"{setting(connection, 'salt')}{subject}".encode())
+
+
+def was_deleted(connection: sa.Connection, subject: str) -> bool:
+    """Until a device is added for them again."""
+    query = sa.select(imports.c.deleted).filter_by(name_hash=name_hash(connection, subject))
+    return bool(connection.scalar(query))
 
 
 def enrol(connection: sa.Connection, subject: str) -> str:
@@ -46,6 +57,9 @@ def enrol(connection: sa.Connection, subject: str) -> str:
     if person is None:
         person = secrets.token_hex(8)
         connection.execute(people.insert().values(id=person, subject=subject))
+        connection.execute(
+            imports.update().filter_by(name_hash=name_hash(connection, subject)).values(deleted=False)
+        )
     return person
 
 
@@ -58,20 +72,37 @@ def issue(connection: sa.Connection, subject: str) -> tuple[str, str]:
     return device, token
 
 
-def add_device(subject: str, *, database: str | None = None, server: str | None = None) -> NewDevice:
-    """Make a token for one more of a person's devices. `server` is the URL at which it will reach them."""
+def add_device(
+    subject: str, *, database: str | None = None, server: str | None = None, fingerprint: str | None = None
+) -> NewDevice:
+    """Make a token for one more of a person's devices. `server` is the URL at which it will reach them.
+
+    `fingerprint` is that of a proxy's certificate, or `none`. By default it is the server's own.
+    """
     subject, server = checked_name(subject, "subject"), server and checked_server(server)
     with opened(database, create=True) as engine, exclusively(engine) as connection:
+        if fingerprint is None:
+            fingerprint = pinned_fingerprint(connection, server)
+        else:
+            fingerprint = None if fingerprint.lower() == "none" else checked_fingerprint(fingerprint)
         device, token = issue(connection, subject)
-        fingerprint = pinned_fingerprint(connection)
     query = urlencode({"server": server, "token": token, "fingerprint": fingerprint or ""})
     return NewDevice(device, subject, token, fingerprint, server and f"mtmvis://pair?{query}")
 
 
-def list_devices(*, database: str | None = None) -> list[Device]:
+def read_devices(connection: sa.Connection) -> list[Device]:
     query = sa.select(devices, people.c.subject).join(people).order_by(people.c.subject, devices.c.created)
+    return [
+        Device(
+            row.id, row.subject, as_date(row.created), row.revoked, as_date(row.seen) if row.seen else None
+        )
+        for row in connection.execute(query)
+    ]
+
+
+def list_devices(*, database: str | None = None) -> list[Device]:
     with opened(database) as engine, engine.connect() as connection:
-        return [Device(d.id, d.subject, as_date(d.created), d.revoked) for d in connection.execute(query)]
+        return read_devices(connection)
 
 
 def revoke_device(device: str, *, database: str | None = None) -> None:
@@ -82,12 +113,20 @@ def revoke_device(device: str, *, database: str | None = None) -> None:
             raise InputError(f"There is no device {device!r}. `edge-mtmvis devices list` shows their ids.")
 
 
-_BY_TOKEN = sa.select(devices.c.id, devices.c.person).where(
+_BY_TOKEN = sa.select(devices.c.id, devices.c.person, devices.c.seen).where(
     devices.c.token_sha256 == sa.bindparam("digest"), ~devices.c.revoked
 )
 
 
-def authenticate(connection: sa.Connection, token: str) -> tuple[str, str] | None:
+def authenticate(engine: sa.Engine, token: str) -> tuple[str, str] | None:
     """The ids of the token's device and person."""
-    found = connection.execute(_BY_TOKEN, {"digest": sha256(token.encode())}).first()
-    return (found.id, found.person) if found else None
+    with engine.connect() as connection:
+        device = connection.execute(_BY_TOKEN, {"digest": sha256(token.encode())}).first()
+    if device is None:
+        return None
+    now = time.time()
+    if now - (device.seen or 0) > SEEN_EVERY_S:
+        # With a full disk, devices can still download.
+        with suppress(sa.exc.OperationalError), engine.begin() as connection:
+            connection.execute(devices.update().filter_by(id=device.id).values(seen=now))
+    return device.id, device.person

@@ -18,7 +18,6 @@ from edge_mtmvis.limits import MAX_STAGE_BYTES
 from edge_mtmvis.server.devices import authenticate
 from edge_mtmvis.server.intake import NO_ACCESS, Intake
 from edge_mtmvis.server.jobs import Jobs
-from edge_mtmvis.wire.addresses import is_loopback
 
 REQUESTS = RateLimitItemPerMinute(1200)
 """For one device."""
@@ -50,8 +49,7 @@ _Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto
 
 
 def _reader(service: Service, bearer: _Bearer) -> str:
-    with service.engine.connect() as connection:
-        found = authenticate(connection, bearer.credentials) if bearer else None
+    found = authenticate(service.engine, bearer.credentials) if bearer else None
     if found is None:
         raise RejectedError(401, NO_ACCESS)
     device, person = found
@@ -91,13 +89,8 @@ async def _body(request: Request, _: ChangingPerson) -> bytes:
 StageBytes = Annotated[bytes, Depends(_body)]
 
 
-async def operator(request: Request, bearer: _Bearer) -> None:
-    """Metrics go to whoever has their token or, if none is set, to this machine."""
-    if expected := os.environ.get(METRICS_VARIABLE):
-        allowed = bearer is not None and secrets.compare_digest(
-            bearer.credentials.encode(), expected.encode()
-        )
-    else:
-        allowed = request.client is not None and is_loopback(request.client.host)
-    if not allowed:
+async def operator(bearer: _Bearer) -> None:
+    """Metrics go to whoever has their token. Being on loopback proves nothing, since a proxy is too."""
+    expected = os.environ.get(METRICS_VARIABLE)
+    if not (expected and bearer and secrets.compare_digest(bearer.credentials.encode(), expected.encode())):
         raise RejectedError(401, f"Metrics need the token in the server's {METRICS_VARIABLE}.")

@@ -2,146 +2,200 @@
 
 import secrets
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
 import sqlalchemy as sa
 
-from edge_mtmvis.bundle.manifest import Manifest
 from edge_mtmvis.disk.checksum import sha256
 from edge_mtmvis.errors import RejectedError
 from edge_mtmvis.limits import MAX_ACTIVITIES
-from edge_mtmvis.names import checked_name, folded
+from edge_mtmvis.names import UNKNOWN, checked_name, folded
 from edge_mtmvis.server import published
 from edge_mtmvis.server.jobs import Jobs
-from edge_mtmvis.server.tables import Row, changes, people
+from edge_mtmvis.server.retention import UNLEARNED
+from edge_mtmvis.server.tables import Row, changes, people, starts
 from edge_mtmvis.wire.messages import Change, Kind
-from edge_mtmvis.wire.stage import Described, Upload
+from edge_mtmvis.wire.stage import Described, Upload, described_by
 
 MAX_QUEUED = 100
 """For one person."""
 NO_ACCESS = "The token is missing, revoked or not this server's. `edge-mtmvis devices add` makes one."
-_FACTS = (*changes.c["id", "kind", "state", "result", "digest", "forced"], changes.c.body.is_not(None))
+_NO_SUCH_CHANGE = "This person has no stage or other change with that id."
 
 
-def _find(connection: sa.Connection, person: str, change_id: str) -> Row | None:
-    query = sa.select(*_FACTS).where(changes.c.person == person, changes.c.id == change_id)
-    return connection.execute(query).first()
+def other_descriptors(found: Described, expected: Described) -> str:
+    return (
+        f"The stage has {found}, and this person's model takes {expected}. Pull their bundle and make the "
+        "stage again. Or give them the model that it was made for, with `remote move` or `remote rollback`."
+    )
 
 
-def _message(row: Row | None) -> Change:
-    if row is None:
-        raise RejectedError(404, "This person has no stage or other change with that id.")
+def _message(row: Row) -> Change:
     return Change(row.id, row.kind, row.state, **row.result)
 
 
-def _queued_requests(connection: sa.Connection, person: str) -> list[dict[str, Any]]:
-    query = sa.select(changes.c.request).where(changes.c.person == person, changes.c.state == "queued")
-    return list(connection.scalars(query))
+def _find(connection: sa.Connection, person: str, change_id: str) -> Row | None:
+    has_body = changes.c.body.is_not(None).label("has_body")
+    query = sa.select(*changes.c["id", "kind", "state", "result", "digest", "forced"], has_body)
+    return connection.execute(query.where(changes.c.person == person, changes.c.id == change_id)).first()
 
 
-def _activities(connection: sa.Connection, person: str) -> set[str]:
-    """Those that the person's model has, or will have when their queue has been learned."""
-    coming = [
-        label for request in _queued_requests(connection, person) for label in request.get("labels", ())
-    ]
-    return set(map(folded, [*coming, *published.current(connection, person, "activities").activities]))
+def _activities_among(labels: Iterable[str]) -> set[str]:
+    return set(map(folded, labels)) - {UNKNOWN}
+
+
+class _Turn:
+    """A transaction that holds the next `position` in one person's queue."""
+
+    def __init__(self, connection: sa.Connection, jobs: Jobs, person: str, position: int) -> None:
+        self.connection, self._jobs, self._person, self.position = connection, jobs, person, position
+        self._queued = self._changes_in("queued")
+
+    def _changes_in(self, *states: str) -> list[Row]:
+        query = sa.select(changes.c.kind, changes.c.request).order_by(changes.c.position)
+        found = query.where(changes.c.person == self._person, changes.c.state.in_(states))
+        return list(self.connection.execute(found))
+
+    def activities(self) -> set[str]:
+        """Those that the person's model has, or will have when their queue has been learned."""
+        own = published.newest(self.connection, self._person, "activities")
+        model = own or published.start(self.connection, "activities")
+        coming = [label for change in self._queued for label in change.request.get("labels", ())]
+        return _activities_among([*model.activities, *coming])
+
+    def former_activities(self) -> set[str]:
+        """Those in older versions, and in stages that were not learned."""
+        kept = published.kept_versions(self.connection, self._person)
+        labels = [label for version in kept for label in version.activities]
+        labels += [label for row in self._changes_in(*UNLEARNED) for label in row.request.get("labels", ())]
+        return _activities_among(labels)
+
+    def descriptors_taken(self) -> list[Described]:
+        """Those that the person's next stage may have.
+
+        A newcomer's first stage chooses among all models that were served, since their device may have
+        made it before the last one came. While a move or a rollback is queued, the worker decides.
+        """
+        query = sa.select(*published.DESCRIBED).order_by(starts.c.created.desc())
+        if all(change.kind in ("stage", "forget") for change in self._queued):
+            own = published.newest(self.connection, self._person, "trained")
+            first_queued = self._queued[0].request if self._queued else {}
+            if own:
+                query = query.where(starts.c.id == own.trained)
+            elif "descriptor_id" in first_queued:
+                query = query.where(starts.c.descriptor_id == first_queued["descriptor_id"])
+        return [Described(*row) for row in self.connection.execute(query)]
+
+    def schedule(self) -> None:
+        if len(self._queued) >= MAX_QUEUED:
+            raise RejectedError(
+                429, f"This person has {MAX_QUEUED} changes in the queue, which is the limit."
+            )
+        self._jobs.apply(self.connection, self._person, self.position)
+
+    def add(self, kind: Kind, **columns: Any) -> Change:
+        row: dict[str, Any] = {"id": secrets.token_hex(12), "request": {}, "result": {}, **columns}
+        place = {"person": self._person, "position": self.position}
+        self.connection.execute(
+            changes.insert().values(kind=kind, state="queued", created=time.time(), **place, **row)
+        )
+        self.schedule()
+        return Change(row["id"], kind, "queued", **row["result"])
 
 
 class Intake:
     def __init__(self, engine: sa.Engine, jobs: Jobs) -> None:
         self._engine, self._jobs = engine, jobs
-        with engine.connect() as connection:
-            manifest = Manifest.decode(published.start(connection, "manifest").manifest, "The manifest")
-        spec = manifest.specification.descriptors
-        assert spec and manifest.descriptor_id, "Every kind that can be served has descriptors."
-        self._takes = Described(manifest.descriptor_id, spec.definition, len(manifest.streams), spec.width)
 
     @contextmanager
-    def _turn(self, person: str) -> Iterator[tuple[sa.Connection, int]]:
-        """A transaction, and the next place in the person's queue.
-
-        Taking the place locks their row, so places are committed in order.
-        """
-        advance = (
-            people.update().where(people.c.id == person).values(last_position=people.c.last_position + 1)
-        )
+    def _turn(self, person: str) -> Iterator[_Turn]:
+        """Taking a position locks the person's row, so positions are committed in order."""
+        advance = people.update().filter_by(id=person).values(last_position=people.c.last_position + 1)
         with self._engine.begin() as connection:
             position = connection.scalar(advance.returning(people.c.last_position))
             if position is None:
                 raise RejectedError(401, NO_ACCESS)
-            yield connection, position
-
-    def _schedule(self, connection: sa.Connection, person: str, position: int) -> None:
-        if len(_queued_requests(connection, person)) > MAX_QUEUED:
-            raise RejectedError(
-                429, f"This person has {MAX_QUEUED} changes in the queue, which is the limit."
-            )
-        self._jobs.apply(connection, person, position)
-
-    def _add(self, connection: sa.Connection, person: str, position: int, kind: Kind, **row: Any) -> Change:
-        row = {"id": secrets.token_hex(12), "person": person, "position": position, "kind": kind, **row}
-        connection.execute(changes.insert().values(state="queued", created=time.time(), **row))
-        self._schedule(connection, person, position)
-        return Change(row["id"], kind, "queued", **row.get("result", {}))
+            yield _Turn(connection, self._jobs, person, position)
 
     def stage(self, person: str, stage_id: str, body: bytes, force: bool) -> Change:
-        upload, digest = Upload.decode(body, self._takes), sha256(body)
-        with self._turn(person) as (connection, position):
-            if earlier := _find(connection, person, stage_id):
-                if earlier.digest != digest:
-                    raise RejectedError(409, "Another stage has that id. Give each stage its own.")
+        found, digest = described_by(body), sha256(body)
+        with self._turn(person) as turn:
+            earlier = _find(turn.connection, person, stage_id)
+            if earlier and earlier.digest != digest:
+                raise RejectedError(409, "Another stage has that id. Give each stage its own.")
+            if earlier:
                 return _message(earlier)
-            known = _activities(connection, person)
-            if len(known) < (total := len(known | set(map(folded, upload.labels)))) > MAX_ACTIVITIES:
-                raise RejectedError(
-                    422,
-                    f"This person would have {total} activities; the limit is {MAX_ACTIVITIES}. Forget some.",
-                )
-            return self._add(
-                connection,
-                person,
-                position,
+            taken = turn.descriptors_taken()
+            if found not in taken:
+                raise RejectedError(422, other_descriptors(found, taken[0]))
+            upload, known = Upload.decode(body), turn.activities()
+            new = _activities_among(upload.labels) - known
+            total = len(known) + len(new)
+            if new and total > MAX_ACTIVITIES:
+                limit = f"the limit is {MAX_ACTIVITIES}"
+                raise RejectedError(422, f"This person would have {total} activities; {limit}. Forget some.")
+            return turn.add(
                 "stage",
                 id=stage_id,
                 digest=digest,
                 forced=force,
-                request={"labels": upload.labels},
+                request={"labels": upload.labels, "descriptor_id": found.descriptor_id},
                 result={"windows": len(upload.label)},
                 body=body,
             )
 
     def force(self, person: str, stage_id: str) -> Change:
-        with self._turn(person) as (connection, position):
-            row = _find(connection, person, stage_id)
-            change = _message(row)
-            if row is None or row.forced:
-                return change
-            if change.state != "refused":
-                raise RejectedError(409, f"Only a refused stage can be forced, and this is {change.state}.")
-            if not row[-1]:
+        """Queue a stage again. One that was refused then skips the checks; one that failed does not."""
+        with self._turn(person) as turn:
+            row = _find(turn.connection, person, stage_id)
+            if row is None or row.kind != "stage":
+                raise RejectedError(404, "This person has no stage with that id.")
+            if row.state not in UNLEARNED:
+                if row.forced:  # The device has repeated its request.
+                    return _message(row)
+                raise RejectedError(409, f"Only a refused stage can be forced, and this is {row.state}.")
+            if not row.has_body:
                 raise RejectedError(410, "That stage is no longer kept. Upload it again, with force.")
-            again = changes.update().where(changes.c.person == person, changes.c.id == stage_id)
-            result = {"windows": change.windows}
-            connection.execute(again.values(state="queued", forced=True, position=position, result=result))
-            self._schedule(connection, person, position)
-            return Change(stage_id, "stage", "queued", windows=change.windows)
+            result, forced = {"windows": row.result["windows"]}, row.forced or row.state == "refused"
+            again = changes.update().filter_by(person=person, id=stage_id)
+            turn.connection.execute(
+                again.values(state="queued", forced=forced, attempts=0, position=turn.position, result=result)
+            )
+            turn.schedule()
+            return Change(stage_id, "stage", "queued", **result)
 
     def forget(self, person: str, label: str) -> Change:
         label = checked_name(label)
-        with self._turn(person) as (connection, position):
-            if folded(label) not in _activities(connection, person):
+        with self._turn(person) as turn:
+            if folded(label) not in turn.activities() | turn.former_activities():
                 raise RejectedError(404, f"This person's model has no activity {label!r}.")
-            return self._add(connection, person, position, "forget", request={"label": label})
+            return turn.add("forget", request={"label": label})
 
     def rollback(self, person: str, version: int) -> Change:
-        with self._turn(person) as (connection, position):
-            kept = [0, *sorted(v.version for v in published.kept_versions(connection, person))]
+        with self._turn(person) as turn:
+            kept = [0, *sorted(v.version for v in published.kept_versions(turn.connection, person))]
             if version not in kept:
-                raise RejectedError(404, f"Version {version} is not kept. These are: {str(kept)[1:-1]}.")
-            return self._add(connection, person, position, "rollback", request={"version": version})
+                listed = ", ".join(map(str, kept))
+                raise RejectedError(404, f"Version {version} is not kept. These are: {listed}.")
+            return turn.add("rollback", request={"version": version})
+
+    def move(self, person: str, force: bool) -> Change:
+        with self._turn(person) as turn:
+            return turn.add("move", forced=force)
+
+    def unlearned(self, person: str) -> list[Change]:
+        query = sa.select(*changes.c["id", "kind", "state", "result"]).order_by(changes.c.position)
+        kept = query.where(
+            changes.c.person == person, changes.c.state.in_(UNLEARNED), changes.c.body.is_not(None)
+        )
+        with self._engine.connect() as connection:
+            return [_message(row) for row in connection.execute(kept)]
 
     def state(self, person: str, change_id: str) -> Change:
         with self._engine.connect() as connection:
-            return _message(_find(connection, person, change_id))
+            row = _find(connection, person, change_id)
+        if row is None:
+            raise RejectedError(404, _NO_SUCH_CHANGE)
+        return _message(row)

@@ -7,7 +7,7 @@ APPLICATION = "edge-mtmvis"
 VERSION = "1"
 """DBOS runs a job only under the version that queued it. Keep this while the jobs' arguments hold."""
 QUEUE = "changes"
-APPLY, FOLD = "apply", "fold"
+APPLY, EXPORT, FOLD, PURGE = "apply", "export", "fold", "purge"
 SERIALIZER = DBOSPortableJSONSerializer()
 
 
@@ -35,6 +35,12 @@ class Jobs:
 
     def apply(self, connection: sa.Connection, person: str, position: int) -> None:
         self._add(connection, APPLY, person, person, position)
+
+    def export(self, connection: sa.Connection, manifest_id: str) -> None:
+        self._add(connection, EXPORT, manifest_id, manifest_id)
+
+    def purge(self, connection: sa.Connection) -> None:
+        self._add(connection, PURGE, PURGE)
 
     def fold(self, connection: sa.Connection) -> None:
         self._add(connection, FOLD, FOLD)

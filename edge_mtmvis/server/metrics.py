@@ -50,6 +50,24 @@ class _Fleet(Collector):
         for state, number in {"queued": 0, **{row[0]: row[1] for row in states}}.items():
             family.add_metric([state], number)
         yield family
+        yield from self._stages()
+
+    def _stages(self) -> Iterator[GaugeMetricFamily]:
+        """Gauges, since a deleted person's stages leave the counts."""
+        count, gain = sa.func.count(), changes.c.gain
+        figures = {
+            "mtmvis_stages": ("Stages received", count),
+            "mtmvis_stages_refused": ("Stages ever refused", count.filter(changes.c.was_refused)),
+            "mtmvis_stages_forced": ("Stages that skipped the checks", count.filter(changes.c.forced)),
+            "mtmvis_stages_scored": ("Stages with an accuracy before and after", sa.func.count(gain)),
+            "mtmvis_stages_worse": ("Scored stages whose accuracy fell", count.filter(gain < 0)),
+            "mtmvis_stages_gain_points": ("The scored stages' gains, added up", sa.func.sum(gain)),
+        }
+        query = sa.select(*(column for _, column in figures.values())).where(changes.c.kind == "stage")
+        with self._engine.connect() as connection:
+            values = connection.execute(query).one()
+        for (name, (meaning, _)), value in zip(figures.items(), values, strict=True):
+            yield GaugeMetricFamily(name, meaning, value or 0)
 
 
 def registry_for(engine: sa.Engine) -> CollectorRegistry:

@@ -2,6 +2,7 @@
 
 import datetime
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import sqlalchemy as sa
 from cryptography import x509
@@ -38,12 +39,29 @@ def _fingerprint(certificate: x509.Certificate) -> str:
     return certificate.fingerprint(hashes.SHA256()).hex()
 
 
-def pinned_fingerprint(connection: sa.Connection) -> str | None:
-    """What a new device should pin. The transaction must be an exclusive one."""
+def _is_domain_name(url: str) -> bool:
+    """Whether an authority might have certified the URL's host, as it does a proxy's."""
+    host = urlsplit(url).hostname or ""
+    top_level = host.rpartition(".")[2]
+    return "." in host and not top_level.isdecimal() and top_level != "local"
+
+
+def pinned_fingerprint(connection: sa.Connection, server: str | None) -> str | None:
+    """What a new device should pin to reach that URL. The transaction must be an exclusive one."""
     served = setting(connection, _PIN)
-    if served is None:
-        return _fingerprint(x509.load_pem_x509_certificate(_own(connection)))
-    return served or None
+    if served is not None:
+        return served or None
+    if server and _is_domain_name(server):
+        raise InputError(
+            f"The server has not run yet, so it is not known whose certificate {server} shows. "
+            "Start `serve` first, or pass --fingerprint with that certificate's SHA-256 or with `none`."
+        )
+    return _fingerprint(x509.load_pem_x509_certificate(_own(connection)))
+
+
+def choose_plain_http(connection: sa.Connection) -> None:
+    """Any certificate that a device then sees is a proxy's, so it must not pin the server's."""
+    put(connection, settings, name=_PIN, value="")
 
 
 def choose_certificate(connection: sa.Connection, chain: Path | None, key: Path | None) -> tuple[bytes, str]:
@@ -60,5 +78,5 @@ def choose_certificate(connection: sa.Connection, chain: Path | None, key: Path 
         ) from None
     # An authority's certificate is renewed every few months, which a pin would not survive.
     self_signed = certificate.issuer == certificate.subject
-    put(connection, settings, name=_PIN, value=_fingerprint(certificate) * self_signed)
+    put(connection, settings, name=_PIN, value=_fingerprint(certificate) if self_signed else "")
     return pem, _fingerprint(certificate)

@@ -6,6 +6,9 @@ import secrets
 import sys
 import threading
 import time
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
 
 import psutil
 import sqlalchemy as sa
@@ -14,50 +17,60 @@ from dbos import DBOS, DBOSConfig
 from edge_mtmvis.runtime.engines import native_logs_hidden
 from edge_mtmvis.server import jobs
 from edge_mtmvis.server.database import opened, put, setting
+from edge_mtmvis.server.folds import make_fold
 from edge_mtmvis.server.metrics import HEARTBEAT_S, SILENT_S
+from edge_mtmvis.server.precisions import export_wanted
 from edge_mtmvis.server.published import SERVED
-from edge_mtmvis.server.starts import refold
-from edge_mtmvis.server.tables import changes, workers
-from edge_mtmvis.server.tuner import Tuner, release
-from edge_mtmvis.training.stage import personal_copy
+from edge_mtmvis.server.publishing import as_newcomer
+from edge_mtmvis.server.purge import purge_starts
+from edge_mtmvis.server.retention import sweep
+from edge_mtmvis.server.tables import workers
+from edge_mtmvis.server.tuner import Tuner
 
 _POLL_S = 0.05
-_REFUSED_KEPT_S = 7 * 24 * 3600
+_RETRY_S = 2
+_PARENT_POLL_S = 0.2
 _log = logging.getLogger(__name__)
 
 
-def _register(engine: sa.Engine, tuner: Tuner) -> None:
-    # Both jobs are safe to repeat, and fail only while the database is away.
-    patiently = DBOS.step(retries_allowed=True, interval_seconds=2, backoff_rate=1, max_attempts=100_000)
+def _register(name: str, job: Callable[..., object], alone: threading.Lock) -> None:
+    """Every job is safe to repeat, and is tried again for as long as the trouble with storage lasts."""
+
+    @DBOS.step(
+        name=f"{name}_step",
+        retries_allowed=True,
+        interval_seconds=_RETRY_S,
+        backoff_rate=1,
+        max_attempts=10**9,
+    )
+    def step(*arguments: object) -> None:
+        with alone:
+            try:
+                job(*arguments)
+            except Exception as error:
+                _log.warning("The job %s will be tried again: %s", name, str(error).partition("\n")[0])
+                raise
+
+    @DBOS.workflow(name=name)
+    def workflow(*arguments: object) -> None:
+        step(*arguments)
+
+
+def _register_all(engine: sa.Engine) -> None:
     alone = threading.Lock()  # Torch's seed is the whole process's.
-
-    @patiently
-    def apply_step(person: str, position: int) -> None:
-        with alone:
-            tuner.apply(person, position)
-
-    @patiently
-    def fold_step() -> None:
-        with alone:
-            refold(engine)
-
-    @DBOS.workflow(name=jobs.APPLY)
-    def apply(person: str, position: int) -> None:
-        apply_step(person, position)
-
-    @DBOS.workflow(name=jobs.FOLD)
-    def fold() -> None:
-        fold_step()
+    _register(jobs.APPLY, Tuner(engine).apply, alone)
+    _register(jobs.EXPORT, partial(export_wanted, engine), alone)
+    _register(jobs.FOLD, partial(make_fold, engine, again=True), alone)
+    _register(jobs.PURGE, partial(purge_starts, engine), alone)
 
 
-def _warm_up(engine: sa.Engine, tuner: Tuner) -> None:
+def _warm_up(engine: sa.Engine) -> None:
     """Load the model and both engines before the first stage waits for them."""
     with engine.connect() as connection:
-        served = setting(connection, SERVED)
-    if served:
-        trained = tuner.trained(served)
+        newcomer = as_newcomer(connection, "") if setting(connection, SERVED) else None
+    if newcomer:
         with native_logs_hidden():
-            release(trained, personal_copy(trained.learner, ""), "", 0)
+            newcomer.export(0)
 
 
 def _tend(engine: sa.Engine, name: str) -> None:
@@ -68,8 +81,6 @@ def _tend(engine: sa.Engine, name: str) -> None:
     with engine.begin() as connection:
         connection.execute(workers.delete().where(workers.c.seen < now - SILENT_S))
         alive = set(connection.scalars(sa.select(workers.c.id)))
-        expired = (changes.c.state == "refused") & (changes.c.created < now - _REFUSED_KEPT_S)
-        connection.execute(changes.update().where(expired, changes.c.body.is_not(None)).values(body=None))
     running = DBOS.list_workflows(status="PENDING", load_input=False, load_output=False)
     if dead := {job.executor_id for job in running if job.executor_id} - alive:
         DBOS.recover_workflows(sorted(dead))
@@ -84,8 +95,7 @@ def work(database: str | None = None, stop: threading.Event | None = None) -> No
     psutil.Process().nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", max(psutil.Process().nice(), 10)))
     with opened(database) as engine:
         jobs.migrate_queue(engine)
-        tuner = Tuner(engine)
-        _warm_up(engine, tuner)
+        _warm_up(engine)
         config = DBOSConfig(
             name=jobs.APPLICATION,
             application_version=jobs.VERSION,
@@ -97,7 +107,7 @@ def work(database: str | None = None, stop: threading.Event | None = None) -> No
             log_level="ERROR",
         )
         DBOS(config=config)
-        _register(engine, tuner)
+        _register_all(engine)
         DBOS.launch()
         try:
             DBOS.register_queue(
@@ -106,6 +116,7 @@ def work(database: str | None = None, stop: threading.Event | None = None) -> No
             while not stop.is_set():
                 try:
                     _tend(engine, name)
+                    sweep(engine)
                 except sa.exc.SQLAlchemyError as error:
                     _log.warning("The database is away: %s", str(error).partition("\n")[0])
                 stop.wait(HEARTBEAT_S)
@@ -113,12 +124,18 @@ def work(database: str | None = None, stop: threading.Event | None = None) -> No
             DBOS.destroy(destroy_registry=True)
 
 
-def _end_with_parent() -> None:
-    """`serve` holds this process's standard input open. Any job under way is taken up again later."""
-    sys.stdin.buffer.read()
+def _end_with(parent_id: int) -> None:
+    """Any job under way is taken up again later.
+
+    This polls. A thread that blocks on a pipe from the parent can hang the loading of DLLs on Windows.
+    """
+    with suppress(psutil.NoSuchProcess):
+        parent = psutil.Process(parent_id)
+        while parent.is_running() and parent.status() != psutil.STATUS_ZOMBIE:
+            time.sleep(_PARENT_POLL_S)
     os._exit(0)
 
 
 if __name__ == "__main__":
-    threading.Thread(target=_end_with_parent, daemon=True).start()
+    threading.Thread(target=_end_with, args=(int(sys.argv[1]),), daemon=True).start()
     work()

@@ -1,6 +1,7 @@
 """Where a token may be sent."""
 
 import ipaddress
+import re
 
 import urllib3
 
@@ -25,3 +26,10 @@ def checked_server(server: str) -> str:
     if url.scheme == "http" and not is_loopback(url.host):
         raise InputError(f"Plain HTTP goes to loopback only, not to {url.host}. Use https://.")
     return url.url.rstrip("/")
+
+
+def checked_fingerprint(fingerprint: str) -> str:
+    digits = fingerprint.strip().replace(":", "").lower()
+    if not re.fullmatch("[0-9a-f]{64}", digits):
+        raise InputError("The fingerprint must be the certificate's SHA-256, in 64 hexadecimal digits.")
+    return digits

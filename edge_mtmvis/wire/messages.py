@@ -7,7 +7,7 @@ from typing import Literal
 
 from edge_mtmvis.choices import Format
 
-Kind = Literal["stage", "forget", "rollback"]
+Kind = Literal["stage", "forget", "rollback", "move"]
 State = Literal["waiting", "queued", "applied", "repeated", "refused", "failed"]
 TOKEN = re.compile(r"(?P<person>[0-9a-f]{16})\.[\w-]{43}", re.ASCII)
 """The first part is the same for all of a person's devices."""
@@ -36,13 +36,18 @@ class Change:
 
 @dataclass(frozen=True)
 class Version:
-    """One of a person's models. `stages` counts those that it has learned."""
+    """One of a person's models. `stages` counts those that it has learned.
+
+    It grew from an `earlier_model` if newcomers now get another. It `expires` if it has a forgotten activity.
+    """
 
     version: int
     cause: str
     created: str
     stages: int
     activities: list[str]
+    earlier_model: bool = False
+    expires: str | None = None
 
 
 @dataclass(frozen=True)

@@ -60,6 +60,8 @@ class _Reader:
     """Takes a stage's parts in order, and checks each."""
 
     def __init__(self, body: bytes) -> None:
+        if not _MAGIC.startswith(body[:4]):
+            raise InputError(f"This is not a stage: it does not start with {_MAGIC.decode()}.")
         self._size, self._source = len(body), io.BytesIO(body)
 
     def _take(self, size: int, what: str) -> bytes:
@@ -115,8 +117,6 @@ class _Reader:
 
 def described_by(body: bytes) -> Described:
     """What a stage's header says."""
-    if not _MAGIC.startswith(body[:4]):
-        raise InputError(f"This is not a stage: it does not start with {_MAGIC.decode()}.")
     return _Reader(body).header()[0]
 
 
@@ -147,16 +147,10 @@ class Upload:
         )
 
     @classmethod
-    def decode(cls, body: bytes, expected: Described) -> Self:
-        """Read a stage for a model that takes those descriptors, or say what is wrong with it."""
-        found = described_by(body)
-        if found != expected:
-            raise InputError(
-                f"The stage has {found}, and this person's model takes {expected}. "
-                "Pull their bundle, and make the stage with that."
-            )
+    def decode(cls, body: bytes) -> Self:
+        """Read a stage, or say what is wrong with it. Its header decides how much memory that takes."""
         reader = _Reader(body)
-        _, label_count, windows = reader.header()
+        found, label_count, windows = reader.header()
         labels = tuple(reader.name() for _ in range(label_count))
         label = reader.codes(windows, label_count)
         present = reader.present(windows, found.streams)

@@ -1,8 +1,8 @@
 import itertools
+import time
 
 import pytest
 
-from benchmarks.service import Service, empty_database
 from edge_mtmvis.bundle.storage import Bundle
 from edge_mtmvis.client.sync import stages_of
 from edge_mtmvis.recordings.cutting import cut_recordings
@@ -10,16 +10,32 @@ from edge_mtmvis.recordings.loading import read_all
 from edge_mtmvis.runtime.classifier import Classifier
 from tests import motion
 from tests.conftest import ROOT
+from tests.server.harness import Service, empty_database
+from tests.server.local import Local
 
 MODEL = ROOT / "tests/stored/model-1"
 BUNDLE = ROOT / "export/vectors/bundle"
+METRICS_TOKEN = "for the operator"
 BOTH = ["onnx", "tflite"]
 _numbers = itertools.count()
 
 
 @pytest.fixture(scope="package", params=["sqlite", "postgresql"])
 def service(request):
-    with empty_database(request.param) as database, Service(MODEL, database) as running:
+    with pytest.MonkeyPatch.context() as patch, empty_database(request.param) as database:
+        patch.setenv("EDGE_MTMVIS_METRICS_TOKEN", METRICS_TOKEN)
+        running = Service(MODEL, database).start()
+        patch.undo()
+        with running:
+            yield running
+
+
+@pytest.fixture
+def local(tmp_path):
+    """A server of the test's own, which learns only when it is told to."""
+    (tmp_path / "server").mkdir()
+    with Local(f"sqlite:///{tmp_path}/server/server.db") as running:
+        running.serve(MODEL)
         yield running
 
 
@@ -55,3 +71,10 @@ def learned(client, upload, force=False):
 
 def settled(client, change):
     return client.change(change.id, wait_s=120)
+
+
+def eventually(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.1)

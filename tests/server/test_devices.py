@@ -1,17 +1,20 @@
 """The device's side: the commands, the outbox, TLS, and servers that are away or wrong."""
 
+import base64
 import hashlib
 import json
+import select
 import shutil
+import socket
 import ssl
 import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
+from http.server import BaseHTTPRequestHandler, HTTPServer, ThreadingHTTPServer
+from urllib.parse import parse_qs, urlsplit
 
 import numpy as np
 import pytest
 
 import edge_mtmvis
-from benchmarks.service import Service, free_port
 from edge_mtmvis import BundleError, Client, InputError, Recognizer, ServerAwayError, StageRefusedError
 from edge_mtmvis.server import published, tls
 from edge_mtmvis.server.database import opened
@@ -19,6 +22,7 @@ from edge_mtmvis.server.intake import MAX_QUEUED
 from tests import motion
 from tests.conftest import cli
 from tests.server.conftest import BOTH, BUNDLE, MODEL
+from tests.server.harness import Service, free_port
 
 TOKEN = f"{'0' * 16}.{'a' * 43}"
 
@@ -39,7 +43,7 @@ def test_the_commands(service, own, brushing, monkeypatch):
             traced.setenv("PYTHONPROFILEIMPORTTIME", "1")
             done = cli(*arguments, "--json")
         assert done.returncode == 0, done.stderr
-        assert " numpy\n" in done.stderr
+        assert " typer\n" in done.stderr
         assert " torch\n" not in done.stderr
         return json.loads(done.stdout)
 
@@ -102,7 +106,7 @@ def test_a_running_stream_switches_to_a_pulled_bundle(service, client, own, brus
 
 def test_a_damaged_download_or_a_redirect_leaves_the_bundle(service, client, own):
     with opened(service.database) as engine, engine.connect() as connection:
-        content = published.archive(connection, client.person, BOTH)[1]
+        content = published.archive(connection, client.person, BOTH, "fp32").content
     flipped = content[:9000] + bytes([content[9000] ^ 1]) + content[9001:]
     answers = [(200, content[:-500]), (200, flipped), (200, b"<html>"), (307, b"")]
 
@@ -170,3 +174,48 @@ def test_a_users_certificate_and_a_full_queue(tmp_path, stage):
         with pytest.raises(ServerAwayError, match="100 changes in the queue"):
             client.send("one-too-many", body)
         assert client.send("0", body).state == "queued"
+
+
+def test_behind_a_proxy_a_pairing_pins_only_what_the_device_will_see(local, tmp_path):
+    def pinned(database, server="https://example.org", **options):
+        device = edge_mtmvis.add_device("one", database=database, server=server, **options)
+        assert parse_qs(urlsplit(device.pairing).query).get("fingerprint", [None]) == [device.fingerprint]
+        return device.fingerprint
+
+    assert pinned(local.database) is None
+    assert pinned(local.database, fingerprint=":".join(["AB"] * 32)) == "ab" * 32
+    local.serve(MODEL, tls=True)
+    assert len(pinned(local.database)) == 64
+    assert pinned(local.database, fingerprint="none") is None
+    unused = f"sqlite:///{tmp_path}/unused.db"
+    assert len(pinned(unused, "https://192.0.2.1:8000")) == 64
+    with pytest.raises(InputError, match="has not run yet"):
+        pinned(unused)
+
+
+def test_the_client_tunnels_through_https_proxy(local, monkeypatch):
+    local.serve(MODEL, tls=True)
+    device, asked = edge_mtmvis.add_device("one", database=local.database), []
+
+    class Tunnel(BaseHTTPRequestHandler):
+        def do_CONNECT(self):
+            asked.append((self.path, self.headers["Proxy-Authorization"]))
+            with socket.create_connection(("127.0.0.1", urlsplit(local.url).port)) as server:
+                self.send_response(200)
+                self.end_headers()
+                other_end = {server: self.connection, self.connection: server}
+                while data := (source := select.select(list(other_end), [], [])[0][0]).recv(1 << 16):
+                    other_end[source].sendall(data)
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Tunnel) as proxy:
+        threading.Thread(target=proxy.serve_forever, daemon=True).start()
+        for name in ("https_proxy", "no_proxy", "NO_PROXY"):
+            monkeypatch.delenv(name, raising=False)
+        monkeypatch.setenv("HTTPS_PROXY", f"http://me:p%40ss@127.0.0.1:{proxy.server_port}")
+        assert Client(local.url, device.token, device.fingerprint).versions() == []
+        assert asked == [], "Loopback is reached directly."
+        assert Client("https://tuner.invalid", device.token, device.fingerprint).versions() == []
+        assert asked == [("tuner.invalid:443", f"Basic {base64.b64encode(b'me:p@ss').decode()}")]
+        with pytest.raises(InputError, match="not trusted"):
+            Client("https://tuner.invalid", device.token, "0" * 64).versions()
+        proxy.shutdown()

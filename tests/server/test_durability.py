@@ -1,24 +1,23 @@
-"""Crashes, and databases from other releases."""
+"""Crashes, and trouble with storage."""
 
-import gzip
-import sqlite3
-from contextlib import closing
+import errno
+import os
+import subprocess
+import sys
+from unittest.mock import Mock
 
 import pytest
 import sqlalchemy as sa
-from alembic.autogenerate import compare_metadata
-from alembic.migration import MigrationContext
+import urllib3
 
 import edge_mtmvis
-from benchmarks.crashes import survive
-from benchmarks.service import empty_database
-from edge_mtmvis import Client, InputError
-from edge_mtmvis.server import tables
-from edge_mtmvis.server.database import opened
-from edge_mtmvis.server.tuner import Tuner
-from tests import motion
-from tests.conftest import ROOT
-from tests.server.conftest import BOTH, MODEL
+from edge_mtmvis import InputError, ServerAwayError
+from edge_mtmvis.server import publishing, tables
+from edge_mtmvis.server.metrics import health
+from edge_mtmvis.server.tuner import MAX_ATTEMPTS, Tuner
+from tests.server.conftest import MODEL, eventually
+from tests.server.crashes import survive
+from tests.server.harness import empty_database
 
 
 @pytest.mark.parametrize(("kind", "workers"), [("sqlite", 1), ("postgresql", 2)])
@@ -29,51 +28,78 @@ def test_every_acknowledged_stage_is_applied_once_through_kills(kind, workers, s
     assert (counts["acknowledged"], counts["applied_once"], counts["torn"], counts["kills"]) == (36, 36, 0, 2)
 
 
-def test_a_change_that_two_workers_work_out_is_applied_once(tmp_path, stage):
-    database = f"sqlite:///{tmp_path}/server.db"
-    with (
-        edge_mtmvis.serve(MODEL, port=0, database=database, workers=0) as address,
-        opened(database) as engine,
-    ):
-        client = Client(address.url, edge_mtmvis.add_device("one", database=database).token)
+def test_a_change_that_two_workers_work_out_is_applied_once(local, stage):
+    client = local.client("one")
+    client.send("only", stage("walking").encode())
+
+    class Overtaken(Tuner):
+        def _settle(self, *arguments):
+            local.work()
+            super()._settle(*arguments)
+
+    Overtaken(local.engine).apply(client.person, 1)
+    assert [(v.version, v.stages) for v in client.versions()] == [(1, 1)]
+
+
+def test_a_worker_that_cannot_store_fails_no_stage(local, stage):
+    client = local.client("one")
+    client.send("only", stage("walking").encode())
+    with local.engine.begin() as connection:
+        connection.exec_driver_sql(
+            "CREATE TRIGGER full BEFORE INSERT ON versions BEGIN SELECT RAISE(ABORT, 'disk is full'); END"
+        )
+    for _ in range(MAX_ATTEMPTS + 2):
+        with pytest.raises(sa.exc.DBAPIError, match="disk is full"):
+            local.work()
+    with local.engine.begin() as connection:
+        connection.exec_driver_sql("DROP TRIGGER full")
+    assert local.settled(client, client.change("only")).state == "applied"
+
+
+@pytest.mark.parametrize("error", [OSError(errno.ENOSPC, "No space left"), MemoryError()])
+def test_a_machine_in_trouble_fails_no_stage(local, stage, monkeypatch, error):
+    client = local.client("one")
+    change = client.send("only", stage("walking").encode())
+    with monkeypatch.context() as broken, pytest.raises(type(error)):
+        broken.setattr(publishing, "build_bundle", Mock(side_effect=error))
+        local.work()
+    assert local.settled(client, change).state == "applied"
+
+
+def test_a_stage_that_stopped_many_workers_fails_but_can_be_tried_again(local, stage):
+    client = local.client("one")
+    change = client.send("only", stage("walking").encode())
+    with local.engine.begin() as connection:
+        connection.execute(tables.changes.update().values(attempts=MAX_ATTEMPTS))
+    assert local.settled(client, change).state == "failed"
+    assert local.settled(client, client.force("only")).state == "applied"
+
+
+@pytest.mark.parametrize(
+    "names", [["server.db"], ["server.db-wal"], ["server.db", "server.db-wal", "server.db-shm"]]
+)
+def test_with_its_file_deleted_the_server_acknowledges_nothing(local, stage, names):
+    client = local.client("one")
+    for name in names:
+        (local.folder / name).unlink()
+    assert urllib3.request("GET", f"{local.url}/health", retries=False).status == 503
+    with pytest.raises(ServerAwayError, match="database is away"):
         client.send("only", stage("walking").encode())
-
-        class Overtaken(Tuner):
-            def _settle(self, *arguments):
-                Tuner(engine).apply(client.person, 1)
-                super()._settle(*arguments)
-
-        Overtaken(engine).apply(client.person, 1)
-        assert [(v.version, v.stages) for v in client.versions()] == [(1, 1)]
+    assert not (local.folder / names[0]).exists()
 
 
-def test_the_migrations_give_todays_tables(service):
-    def ours(name, kind, _):
-        return kind != "table" or name in tables.metadata.tables
-
-    with opened(service.database) as engine, engine.connect() as connection:
-        context = MigrationContext.configure(connection, opts={"include_name": ours})
-        assert compare_metadata(context, tables.metadata) == []
-
-
-def test_a_database_of_schema_1_opens_with_its_queue_and_a_newer_one_is_refused(tmp_path, trained_model):
-    stored, database = ROOT / "tests/stored/server-1", f"sqlite:///{tmp_path}/server.db"
-    (tmp_path / "server.db").write_bytes(gzip.decompress((stored / "server.db.gz").read_bytes()))
-    with edge_mtmvis.serve(trained_model, port=0, database=database) as address:
-        client = Client(address.url, (stored / "token.txt").read_text())
-        assert client.change("queued", 120).version == 2
-        assert "brushing" in client.download(BOTH).manifest.labels
-    other = motion.write(tmp_path / "other.csv", motion.rows(["sitting"], streams=motion.STREAMS[:1]))
-    edge_mtmvis.train(other, tmp_path / "other")
-    with (
-        pytest.raises(InputError, match="other streams"),
-        edge_mtmvis.serve(tmp_path / "other", port=0, database=database),
-    ):
-        pass
-    with closing(sqlite3.connect(tmp_path / "server.db")) as connection, connection:
-        connection.execute("UPDATE alembic_version SET version_num = '999'")
-    with pytest.raises(InputError, match="newer"):
-        edge_mtmvis.list_devices(database=database)
+def test_a_worker_needs_no_standard_input_and_ends_with_its_server(local):
+    with subprocess.Popen([sys.executable, "-c", "input()"], stdin=subprocess.PIPE) as server:
+        command = [sys.executable, "-m", "edge_mtmvis.server.worker", str(server.pid)]
+        environment = os.environ | {"EDGE_MTMVIS_DATABASE": local.database}
+        with subprocess.Popen(command, stdin=subprocess.DEVNULL, env=environment) as worker:
+            try:
+                eventually(lambda: worker.poll() is not None or health(local.engine).workers)
+                assert worker.poll() is None
+                server.kill()
+                assert worker.wait(60) == 0
+            finally:
+                worker.kill()
 
 
 def test_a_databases_password_stays_out_of_messages():

@@ -13,7 +13,7 @@ import urllib3
 import edge_mtmvis
 from edge_mtmvis import Client, RejectedError, limits
 from edge_mtmvis.server import guards, tables
-from tests.server.conftest import BOTH, learned
+from tests.server.conftest import BOTH, METRICS_TOKEN, learned
 from tests.server.test_learning import rows
 
 
@@ -35,7 +35,7 @@ def test_only_a_persons_own_live_token_gets_anything(service, newcomer, stage):
     borrowed = f"{owner.person}.{stranger.token.partition('.')[2]}"
     paths = ask(service, "GET", "/openapi.json").json()["paths"]
     calls = [(m.upper(), p.format(stage_id="a", change_id="a", version=1)) for p in paths for m in paths[p]]
-    assert len(calls) == 10
+    assert len(calls) == 12
     for method, path in calls[:-2]:
         assert {ask(service, method, path, token).status for token in (None, device.token, borrowed)} == {401}
 
@@ -51,6 +51,8 @@ def test_bad_uploads_name_their_cause_and_change_nothing(service, client, stage)
         "bytes follow": (422, body + b"\0\0"),
         "NaN": (422, body[:-2] + b"\x7e\x00"),
         "descriptor id": (422, replace(good, descriptor_id="0" * 16).encode()),
+        "definition 2": (422, replace(good, definition=2).encode()),
+        "of 60 values": (422, replace(good, descriptors=good.descriptors[..., :60]).encode()),
         "2 streams": (
             422,
             replace(good, present=good.present[:, :2], descriptors=good.descriptors[:, :2]).encode(),
@@ -86,14 +88,16 @@ def test_the_rate_is_limited_for_each_person(service, client, newcomer):
 def test_health_and_metrics_name_nobody(service, client, stage):
     change = learned(client, stage("sitting"))
     assert ask(service, "GET", "/health").json() == {"workers": 1}
-    metrics = ask(service, "GET", "/metrics").data.decode()
+    metrics = ask(service, "GET", "/metrics", METRICS_TOKEN).data.decode()
     assert 'mtmvis_changes{state="applied"}' in metrics
     assert 'route="/v1/stages/{stage_id}",status="202"' in metrics
     assert not [trace for trace in (client.person, change.id, "newcomer") if trace in metrics]
-    through_a_proxy = urllib3.request(
-        "GET", f"{service.url}/metrics", headers={"X-Forwarded-For": "192.0.2.1"}
-    )
-    assert through_a_proxy.status == 401
+    assert ask(service, "GET", "/metrics", client.token).status == 401
+
+
+def test_metrics_are_not_open_to_loopback_where_a_proxy_is(local, monkeypatch):
+    monkeypatch.delenv("EDGE_MTMVIS_METRICS_TOKEN", raising=False)
+    assert ask(local, "GET", "/metrics").status == 401
 
 
 def test_schemathesis_finds_no_server_error(service, client, tmp_path):
@@ -106,9 +110,9 @@ def test_schemathesis_finds_no_server_error(service, client, tmp_path):
         "--seed",
         "0",
     ]
-    command += ["--phases", "coverage,fuzzing", "--exclude-path", "/v1/person"]
+    command += ["--phases", "coverage,fuzzing", "--exclude-path-regex", "^/(v1/person|metrics)$"]
     # Each operation gets its own person, so that none is hidden behind the limit on rate.
-    names = ["upload_stage", "force_stage", "roll_back", "forget_activity"]
+    names = ["upload_stage", "force_stage", "roll_back", "forget_activity", "move_person"]
     tokens = {name: own.token for name, own in zip(names, service.clients(names), strict=True)}
     (tmp_path / "schemathesis.toml").write_text(
         f'headers = {{ Authorization = "Bearer {client.token}" }}\n'

@@ -1,19 +1,21 @@
 """A person's stages, versions and deletion, on both databases."""
 
-import time
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 import sqlalchemy as sa
 
 import edge_mtmvis
-from benchmarks.service import varied
-from edge_mtmvis import Recognizer, RejectedError
-from edge_mtmvis.server import published, tables
+from edge_mtmvis import ExportError, Recognizer, RejectedError
+from edge_mtmvis.bundle.storage import Bundle
+from edge_mtmvis.server import downloads, precisions, published, tables
 from edge_mtmvis.server.database import opened
+from edge_mtmvis.server.jobs import Jobs
 from edge_mtmvis.training.encoding import decode
 from tests import motion
-from tests.server.conftest import BOTH, learned, settled
+from tests.server.conftest import BOTH, eventually, learned, settled
+from tests.server.harness import varied
 
 
 def rows(service, table, *where):
@@ -65,10 +67,12 @@ def test_a_refused_stage_says_why_and_can_be_forced(client, stage):
     assert client.force(refused.id) == forced
 
 
-def test_a_dead_sensor_is_noticed_in_half_floats(client, stage):
+def test_a_dead_sensor_is_noticed_in_half_floats_and_pull_tells_of_it(service, client, stage, tmp_path):
     upload = stage("jogging")
     upload.descriptors[:, 0, 2::16] = 5.756463
-    assert "phone/acc repeats one value" in learned(client, upload).reason
+    refused = learned(client, upload)
+    assert "phone/acc repeats one value" in refused.reason
+    assert edge_mtmvis.pull(tmp_path, server=service.url, token=client.token).unlearned == [refused]
 
 
 def test_forgetting_and_rolling_back(client, stage):
@@ -122,9 +126,38 @@ def test_folding_serves_newcomers_only_and_runs_again_after_a_deletion(service, 
     assert arrives.download(BOTH, folded) is None, "A fold starts from the trained model each time."
     leaves.delete_person()
     assert arrives.download(BOTH, folded) is not None
-    deadline = time.monotonic() + 120
-    while not rows(service, tables.starts, tables.starts.c.id == published.FOLDED):
-        assert time.monotonic() < deadline
-        time.sleep(0.2)
+    eventually(lambda: rows(service, tables.starts, published.IS_FOLD))
     assert arrives.download(BOTH).files not in (folded.files, trained.files)
     assert learned(arrives, stage("jogging")).accuracy_after == 100
+
+
+def test_a_device_pulls_any_precision_and_keeps_it(service, client, stage, tmp_path):
+    def pulled(**options):
+        report = edge_mtmvis.pull(tmp_path, server=service.url, token=client.token, **options)
+        return report.changed, report.version, Bundle.read(tmp_path).manifest.precision
+
+    assert pulled(precision="fp16") == (True, 0, "fp16")
+    assert pulled() == (False, 0, "fp16")
+    learned(client, stage("brushing"))
+    assert pulled() == (True, 1, "fp16")
+    assert pulled(precision="int8") == (True, 1, "int8")
+    later = motion.write(tmp_path / "later.csv", motion.rows(["brushing"], [9], 10, start_s=200))
+    assert {p.label for p in Recognizer.load(tmp_path).predict(later)} == {"brushing"}
+    assert pulled(precision="fp32") == (True, 1, "fp32")
+
+
+def test_a_precision_that_fails_its_check_says_so(local, monkeypatch):
+    client, jobs = local.client("one"), Jobs(local.engine)
+    assert downloads.fetch(local.engine, jobs, client.person, BOTH, "int8", "") is None
+    monkeypatch.setattr(precisions, "build_bundle", Mock(side_effect=ExportError("It agrees on 90%.")))
+    for row in local.rows(tables.manifests):
+        precisions.export_wanted(local.engine, row.id)
+    with pytest.raises(RejectedError, match=r"no int8 bundle\. It agrees on 90%"):
+        client.download(BOTH, precision="int8")
+
+
+def test_the_api_never_loads_torch(service, client, stage):
+    learned(client, stage("walking"))
+    client.download(BOTH, precision="fp16")
+    client.delete_person()
+    assert not [part.path for part in service.process.memory_maps() if "torch" in part.path]

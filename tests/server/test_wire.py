@@ -5,7 +5,6 @@ import struct
 from dataclasses import replace
 
 import numpy as np
-import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -27,7 +26,8 @@ def reference(name):
 def test_the_reference_stage():
     upload = reference("stage-2.json")
     assert upload.encode() == SECOND
-    read = Upload.decode(SECOND, Described(upload.descriptor_id, 7, 3, 10))
+    read = Upload.decode(SECOND)
+    assert described_by(SECOND) == Described(upload.descriptor_id, 7, 3, 10)
     assert read.descriptors[0, 0, :4].tolist() == [65504, -65504, 2048, 2052]
     assert read.encode() == SECOND
 
@@ -35,14 +35,9 @@ def test_the_reference_stage():
 def test_version_1_holds_the_first_descriptors():
     upload = reference("stage.json")
     as_version_2 = FIRST[:4] + struct.pack(">H", 2) + FIRST[6:30] + struct.pack(">HH", 1, 64) + FIRST[30:]
-    read = Upload.decode(FIRST, Described(upload.descriptor_id, 1, 3, 64))
+    read = Upload.decode(FIRST)
+    assert described_by(FIRST) == Described(upload.descriptor_id, 1, 3, 64)
     assert read.encode() == upload.encode() == as_version_2
-
-
-@pytest.mark.parametrize("other", [{"definition": 1}, {"width": 64}, {"streams": 2}])
-def test_other_descriptors_are_refused(other):
-    with pytest.raises(InputError, match="definition 7, 3 streams of 10 values"):
-        Upload.decode(SECOND, described_by(SECOND)._replace(**other))
 
 
 def test_a_full_stage_of_wide_descriptors_is_within_the_limit():
@@ -59,7 +54,7 @@ def test_a_full_stage_of_wide_descriptors_is_within_the_limit():
 @given(st.sampled_from([FIRST, SECOND]), st.integers(0, 80), st.binary(max_size=4), st.integers(0, 4))
 def test_damaged_bytes_are_a_stage_or_a_clear_error(whole, place, inserted, removed):
     try:
-        read = Upload.decode(whole[:place] + inserted + whole[place + removed :], described_by(whole))
+        read = Upload.decode(whole[:place] + inserted + whole[place + removed :])
     except InputError as error:
         assert str(error).endswith(".")
     else:

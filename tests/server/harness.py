@@ -1,4 +1,4 @@
-"""A real fine-tuner and a real PostgreSQL on loopback, for benchmarks and tests."""
+"""A real fine-tuner and a real PostgreSQL on loopback, for tests and benchmarks."""
 
 import json
 import os
@@ -24,19 +24,24 @@ def free_port():
         return listener.getsockname()[1]
 
 
-@contextmanager
-def postgresql():
-    """A cluster of its own, from Debian's `postgresql` package or from the programs on PATH."""
+def postgresql_program(name):
+    """From Debian's `postgresql` package, or from the programs on PATH."""
     initdb = shutil.which("initdb") or max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None)
     if initdb is None:
         raise RuntimeError("PostgreSQL is not installed: apt-get install postgresql")
+    return Path(initdb).resolve().with_name(name)
+
+
+@contextmanager
+def postgresql():
+    """A cluster of its own."""
     user, port = "postgres" if os.geteuid() == 0 else None, free_port()  # It refuses to run as root.
     with tempfile.TemporaryDirectory() as folder:
         if user:
             shutil.chown(folder, user)
 
         def run(program, *arguments):
-            command = [Path(initdb).with_name(program), "-D", f"{folder}/data", *arguments]
+            command = [postgresql_program(program), "-D", f"{folder}/data", *arguments]
             subprocess.run(command, user=user, cwd=folder, check=True, stdout=subprocess.DEVNULL)
 
         run("initdb", "--auth=trust", "--username=postgres", "--encoding=UTF8", "--no-sync")
@@ -68,7 +73,8 @@ class Service:
         self.url, self.fingerprint = address["url"], address["fingerprint"]
         return self
 
-    __enter__ = start
+    def __enter__(self):
+        return self if hasattr(self, "process") else self.start()
 
     def __exit__(self, *_):
         with suppress(psutil.NoSuchProcess):
