@@ -42,7 +42,8 @@ def _second(descriptors: Array) -> Array:
         spreads[..., PLACES[name]] = spread
     length_of_mean = descriptors[..., PLACES["levels"]][..., -1:]
     of_a_mean = _of_a_mean(np.exp(descriptors[..., PLACES["log_spread"]]), length_of_mean)
-    spreads[..., PLACES["mean"]] = spreads[..., PLACES["levels"]] = of_a_mean
+    for name in ("mean", "absolute_mean", "levels"):
+        spreads[..., PLACES[name]] = of_a_mean
     spreads[..., PLACES["root_mean"]] = spreads[..., PLACES["root_levels"]] = 0.4 * np.sqrt(of_a_mean)
     return spreads
 

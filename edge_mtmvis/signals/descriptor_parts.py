@@ -3,13 +3,14 @@
 from itertools import accumulate
 
 BANDS = 8
-COSINES = 6
+COSINES = 4
 """How many of each axis's slowest cosine coefficients are kept as they are."""
 PARTS = {
     "mean": 3,
     "levels": 4,
     "root_mean": 3,
     "root_levels": 4,
+    "absolute_mean": 3,
     "log_spread": 1,
     "log_inverse_spreads": 3,
     "spread_shares": 3,

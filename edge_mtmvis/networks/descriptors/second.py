@@ -58,8 +58,8 @@ def _parts(descriptors: Tensor) -> dict[str, Tensor]:
 class SecondDescriptors(Descriptors):
     """Windows [N, streams, 3, samples] to descriptors [N, streams, values, 1].
 
-    A stream's motion is its readings less their mean. It has three channels that no turn of the device
-    changes: its length, its part along gravity, and the length of its part across gravity.
+    A stream's motion is its readings less their mean. No turn of the device changes its three channels: the
+    readings' magnitude, their part along gravity, and the length of the motion across gravity.
 
     Engines pay for each operator, so every step works on all streams at once.
     """
@@ -94,7 +94,7 @@ class SecondDescriptors(Descriptors):
         """Exact for any rotation, if a device's streams all get the same one."""
         parts = _parts(descriptors)
         parts["mean"] = matrices @ parts["mean"]
-        parts["root_mean"] = _root(parts["mean"])
+        parts["root_mean"], parts["absolute_mean"] = _root(parts["mean"]), parts["mean"].abs()
         covariance, cosines = (
             parts[name][..., 0].unflatten(2, (3, -1)) for name in ("covariance", "cosines")
         )
@@ -110,43 +110,49 @@ class SecondDescriptors(Descriptors):
         guide = (self.guides @ mean.reshape(-1, self.streams, 3)).reshape(-1, self.streams, 1, 3)
         return guide / (length(guide, -1) * _UP_SHORTENED + _SHORTEST_MEAN * _OWN_WEIGHT)
 
-    def _spectral(self, coefficients: Tensor, up: Tensor) -> list[Tensor]:
-        """The parts from `covariance` on, from the axes' cosine coefficients [N, streams, 3, count]."""
-        covariance = outer(coefficients)
-        flat = self._column(covariance, 9)
-        whole, along = coefficients.square().sum(2, keepdim=True), mix(up, coefficients).square()
-        bands = (torch.cat([whole, along, whole - along], dim=2) @ self.bands).sqrt()
-        return [
-            flat,
-            length(flat, 2),
-            length(dots(up, covariance), 3),
-            self._column(bands, 3 * BANDS),
-            self._column(coefficients[..., :COSINES], 3 * COSINES),
-        ]
+    def _channels(self, windows: Tensor, mean: Tensor, up: Tensor, motion: Tensor, squares: Tensor) -> Tensor:
+        """The magnitude, the part along `up`, and the motion across it, as [N, streams, 3, samples]."""
+        magnitude = windows.square().sum(2, keepdim=True).sqrt()
+        along = mix(up, motion)
+        across = (squares - along.square()).sqrt()
+        return torch.cat([magnitude, along + mix(up, mean), across], dim=2)
+
+    def _bands(self, coefficients: Tensor, up: Tensor, magnitude: Tensor) -> Tensor:
+        """`magnitude` is standardised, so its bands are shares of its own energy."""
+        along = mix(up, coefficients).square()
+        across = coefficients.square().sum(2, keepdim=True) - along
+        energies = torch.cat([(magnitude @ self.cosines).square(), along, across], dim=2)
+        return (energies @ self.bands).sqrt()
 
     def forward(self, windows: Tensor) -> Tensor:
         mean = windows.mean(-1, keepdim=True)
         motion, up = windows - mean, self._up(mean)
-        squares, along = motion.square().sum(2, keepdim=True), mix(up, motion)
+        squares = motion.square().sum(2, keepdim=True)
         spread = (squares.mean(-1, keepdim=True) + _VARIANCE_FLOOR).sqrt()
-        across = (squares - along.square()).sqrt()
-        channels = torch.cat([squares.sqrt(), along + mix(up, mean), across], dim=2)
+        coefficients = motion @ self.cosines / spread
+        covariance = outer(coefficients)
+        flat_covariance = self._column(covariance, 9)
+
+        channels = self._channels(windows, mean, up, motion, squares)
         level = channels.mean(-1, keepdim=True)
         # Centring first keeps the variance exact in engines that compute it in one pass.
-        shape, _, inverse_spreads = torch.native_layer_norm(
+        standard, _, inverse_spreads = torch.native_layer_norm(
             channels - level, [self.samples], self.unit, None, _VARIANCE_FLOOR
         )
         means = torch.cat([mean, level, length(mean, 2)], dim=2)
-        return torch.cat(
-            [
-                means,
-                _root(means),
-                spread.log(),
-                inverse_spreads.log(),
-                1 / (inverse_spreads * spread),
-                (shape.square() * shape).mean(-1, keepdim=True),
-                shape.abs().mean(-1, keepdim=True),
-                *self._spectral(motion @ self.cosines / spread, up),
-            ],
-            dim=2,
-        )
+        parts = [
+            means,
+            _root(means),
+            mean.abs(),
+            spread.log(),
+            inverse_spreads.log(),
+            1 / (inverse_spreads * spread),
+            (standard.square() * standard).mean(-1, keepdim=True),
+            standard.abs().mean(-1, keepdim=True),
+            flat_covariance,
+            length(flat_covariance, 2),
+            length(dots(up, covariance), 3),
+            self._column(self._bands(coefficients, up, standard[..., :1, :]), 3 * BANDS),
+            self._column(coefficients[..., :COSINES], 3 * COSINES),
+        ]
+        return torch.cat(parts, dim=2)
