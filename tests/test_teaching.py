@@ -15,6 +15,7 @@ from hypothesis import strategies as st
 from edge_mtmvis import BundleError, InputError, Prediction, Recognizer, episodes
 from edge_mtmvis.bundle.storage import Bundle
 from edge_mtmvis.evaluation.continuous import continuity
+from edge_mtmvis.evaluation.events import stretch_of
 from tests import motion
 from tests.conftest import ROOT, cli
 from tests.test_runtime import readings_of, run_stream
@@ -129,6 +130,6 @@ def test_episodes_are_in_order_apart_and_long_enough(labels, min_s):
 
 def test_false_episodes_and_delays():
     run = answers("aaaaaaaaabbbbbccccccbbbbb", "aaaaaa bbbbbbbbbbbbbbbddd")
-    found = continuity([run], hop_s=150)
+    found = continuity([stretch_of(run, "abcd")], hop_s=150)
     assert (found.hours, found.false_episodes_an_hour) == (1, 1)
     assert (found.changes, found.missed, found.mean_delay_s) == (2, 1, 4)

@@ -1,13 +1,12 @@
 """What a wearer would notice over a continuous recording: false episodes, and the delay at a change."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby, pairwise
 
 import numpy as np
 
-from edge_mtmvis.names import UNKNOWN
-from edge_mtmvis.runtime.episodes import episodes
+from edge_mtmvis.evaluation.events import Stretch
 from edge_mtmvis.runtime.labels import Prediction
 
 
@@ -28,17 +27,18 @@ class Continuity:
     mean_delay_s: float | None
 
 
-def _false_episodes(run: list[Prediction]) -> int:
+def _false_episodes(stretch: Stretch) -> int:
+    run = stretch.predictions
     middles, count = np.array([(p.start_s + p.end_s) / 2 for p in run]), 0
-    for episode in episodes(run):
+    for episode in stretch.episodes:
         truths = {
             p.true_label for p in run[slice(*middles.searchsorted([episode.start_s, episode.end_s]))]
         } - {""}
-        count += bool(truths) and episode.label not in {*truths, UNKNOWN}
+        count += bool(truths) and episode.label not in truths
     return count
 
 
-def _delays(run: list[Prediction]) -> Iterator[float | None]:
+def _delays(run: Sequence[Prediction]) -> Iterator[float | None]:
     labelled = (row for row, p in enumerate(run) if p.true_label)
     bouts = [list(rows) for _, rows in groupby(labelled, lambda row: run[row].true_label)]
     for before, bout in pairwise(bouts):
@@ -47,13 +47,13 @@ def _delays(run: list[Prediction]) -> Iterator[float | None]:
         yield noticed and max(noticed.end_s - first.start_s, 0)
 
 
-def continuity(stretches: Iterable[list[Prediction]], hop_s: float) -> Continuity | None:
+def continuity(stretches: Iterable[Stretch], hop_s: float) -> Continuity | None:
     """None if no window is labelled."""
     right, false, delays = list[bool](), 0, list[float | None]()
-    for run in stretches:
-        right += [p.label == p.true_label for p in run if p.true_label]
-        false += _false_episodes(run)
-        delays += _delays(run)
+    for stretch in stretches:
+        right += [p.label == p.true_label for p in stretch.predictions if p.true_label]
+        false += _false_episodes(stretch)
+        delays += _delays(stretch.predictions)
     if not right:
         return None
     hours, noticed = len(right) * hop_s / 3600, [delay for delay in delays if delay is not None]

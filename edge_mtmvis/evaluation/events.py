@@ -1,6 +1,6 @@
 """Episodes against the true intervals: how many are found, how many are false, and how late they come."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from typing import NamedTuple
@@ -20,7 +20,8 @@ _MOSTLY = 0.5
 class Stretch(NamedTuple):
     """A part of a recording with no gap. A live stream would give `episodes[i]` at `reported_s[i]`.
 
-    `truths` are of the model's activities, and `untaught` of others.
+    `truths` are of the model's activities, and `untaught` of others. In `predictions`, the windows of
+    those others have no `true_label`.
     """
 
     recording: int
@@ -30,6 +31,7 @@ class Stretch(NamedTuple):
     untaught: list[Span]
     episodes: list[Span]
     reported_s: list[float]
+    predictions: Sequence[Prediction] = ()
 
 
 @dataclass(frozen=True)
@@ -82,22 +84,29 @@ def _live_episodes(run: Sequence[Prediction]) -> Iterator[tuple[Span, float]]:
             yield Span(episode.start_s, episode.end_s, episode.label), now_s
 
 
+def stretch_of(run: Sequence[Prediction], activities: Collection[str], recording: int = 0) -> Stretch:
+    """`run` has consecutive predictions with their `true_label`, from a model of those activities."""
+    intervals, live = list(_true_intervals(run)), list(_live_episodes(run))
+    scored = {*activities, UNKNOWN, ""}
+    return Stretch(
+        recording,
+        run[0].start_s,
+        run[-1].end_s,
+        truths=[span for span in intervals if span.label in scored],
+        untaught=[span for span in intervals if span.label not in scored],
+        episodes=[span for span, _ in live],
+        reported_s=[time_s for _, time_s in live],
+        predictions=[p if p.true_label in scored else p._replace(true_label="") for p in run],
+    )
+
+
 def stretches_of(answers: Answers) -> Iterator[Stretch]:
     """Those of recordings that have labels. In the others, nobody knows what happened."""
     dataset = answers.dataset
     labelled = set(dataset.recording[answers.truth != ""].tolist())
     for rows, run in zip(dataset.runs(), answers.runs(), strict=True):
         if run and (recording := int(dataset.recording[rows[0]])) in labelled:
-            intervals, live = list(_true_intervals(run)), list(_live_episodes(run))
-            yield Stretch(
-                recording,
-                run[0].start_s,
-                run[-1].end_s,
-                [span for span in intervals if span.label in answers.activities],
-                [span for span in intervals if span.label not in answers.activities],
-                [span for span, _ in live],
-                [time_s for _, time_s in live],
-            )
+            yield stretch_of(run, answers.activities, recording)
 
 
 def _excused(episode: Span, untaught: Iterable[Span]) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
+import numpy as np
 from joblib import Parallel, cpu_count, delayed, parallel_config
 
 from edge_mtmvis.errors import InputError
@@ -13,14 +14,15 @@ from edge_mtmvis.evaluation.splits import Split
 from edge_mtmvis.progress import Progress, silent
 from edge_mtmvis.registry import find_kind
 from edge_mtmvis.signals.dataset import Dataset
+from edge_mtmvis.signals.windows import UNLABELLED
 from edge_mtmvis.training.learner import Learner
 from edge_mtmvis.training.optimise import reproducibly
 from edge_mtmvis.training.train import Settings
 
 Result = TypeVar("Result")
 
-LONG_FIT_STEPS, LONG_FIT_WINDOWS = 500, 2000
-"""A fit of either size takes about as long as a new process needs to import torch."""
+LONG_FIT_STEPS, LONG_FIT_WINDOWS = 1000, 4000
+"""A fit of so many steps, or of so many labelled windows, takes about as long as a worker needs to start."""
 _IDLE_S = 30
 """Workers end this soon after the work, so that a notebook does not keep their memory."""
 
@@ -46,7 +48,8 @@ class Runner:
         return self.settings.fit(training, self.progress)
 
     def _workers(self, splits: Sequence[Split]) -> int:
-        steps, windows = self.settings.steps, max(len(split.training) for split in splits)
+        steps, training = self.settings.steps, splits[0].training
+        windows = np.sum((training.label != UNLABELLED) | (training.routine != UNLABELLED))
         is_long = steps >= LONG_FIT_STEPS if steps else windows >= LONG_FIT_WINDOWS
         return min(int(cpu_count()), len(splits)) if is_long else 1
 

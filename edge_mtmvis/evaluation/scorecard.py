@@ -1,6 +1,6 @@
 """Everything that is measured on a model's answers, whichever protocol they came from."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -19,7 +19,6 @@ from edge_mtmvis.evaluation.timelines import Timeline, timelines_of
 from edge_mtmvis.evaluation.trial import Trial
 from edge_mtmvis.names import UNKNOWN
 from edge_mtmvis.progress import Progress, silent
-from edge_mtmvis.runtime.labels import Prediction
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -86,14 +85,6 @@ def _break_down(heads: Sequence[_Head], subjects: Sequence[str]) -> Breakdown | 
     return break_down(np.array(truth), np.concatenate(probabilities), np.concatenate(person), names, subjects)
 
 
-def _scored_runs(parts: Sequence[Answers]) -> Iterator[list[Prediction]]:
-    """Activities that a model was never given count as unlabelled."""
-    for part in parts:
-        scored = {*part.activities, UNKNOWN, ""}
-        for run in part.runs():
-            yield [p if p.true_label in scored else p._replace(true_label="") for p in run]
-
-
 def score_answers(
     parts: Sequence[Answers],
     unscored: Sequence[Unscored],
@@ -118,7 +109,7 @@ def score_answers(
         label=score_labels(parts) if best else None,
         **vars(headline),
         episodes=score_episodes(stretches),
-        continuity=continuity(_scored_runs(parts), dataset.layout.hop_us / 1e6) if best else None,
+        continuity=continuity(stretches, dataset.layout.hop_us / 1e6),
         routines=routines,
         unscored=list(unscored),
         notes=[*notes, *unscored_notes(unscored)],
