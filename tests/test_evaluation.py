@@ -19,6 +19,7 @@ from edge_mtmvis.evaluation.views import attention, subsets
 from edge_mtmvis.recordings.loading import load_dataset
 from edge_mtmvis.training.model import Model
 from tests import motion
+from tests.conftest import ROOT
 
 
 def test_metrics_against_a_case_worked_by_hand():
@@ -177,8 +178,9 @@ print(len(active_children()))
 """
 
 
-def test_several_cores_give_the_same_report_from_a_script_with_no_main_guard(training_data, tmp_path):
+def test_several_cores_give_the_same_report_from_a_script_with_no_main_guard(tmp_path):
+    data = ROOT / "edge_mtmvis/demo/shoulder.parquet"  # Its windows are many enough to be shared by a file.
     (script := tmp_path / "script.py").write_text(SCRIPT)
-    done = subprocess.run([sys.executable, script, training_data], capture_output=True, text=True)
-    expected = repr(edge_mtmvis.evaluate(training_data, steps=20))
+    done = subprocess.run([sys.executable, script, data], capture_output=True, text=True)
+    expected = repr(edge_mtmvis.evaluate(data, steps=20))
     assert (done.stdout.splitlines(), done.stderr) == (["started", expected, "2"], "")

@@ -102,7 +102,7 @@ def test_a_bundle_and_its_model_agree_on_routines(tmp_path):
 def test_mistaken_commands_are_refused_with_the_right_one(trained_model, bundle, newcomer_data, tmp_path):
     for folder in (trained_model, bundle):
         error = CliRunner().invoke(app, ["evaluate", str(folder), str(newcomer_data)]).exception
-        assert str(error).endswith(f"edge-mtmvis evaluate {newcomer_data} --model {folder}")
+        assert str(error).endswith(f"`edge-mtmvis evaluate {newcomer_data} --model {folder}`")
     with pytest.raises(InputError, match=r"trains nothing, so leave out .*protocol.*window"):
         edge_mtmvis.evaluate(newcomer_data, "stream", model=bundle, window_s=5)
     with pytest.raises(InputError, match="is no model or bundle"):

@@ -44,7 +44,7 @@ def _refuse_models_as_data(data: Data) -> None:
         words += [word for path in models for word in ("--model", path)]
         raise InputError(
             f"{models[0]} is a {folder_kind(models[0])}, not data. "
-            f"To score it, run: edge-mtmvis evaluate {shlex.join(words)}"
+            f"To score it, pass it as --model, as in `edge-mtmvis evaluate {shlex.join(words)}`"
         )
 
 
