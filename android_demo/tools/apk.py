@@ -12,6 +12,8 @@ HERE = Path(__file__).resolve().parent.parent
 BUILD = HERE / "build"
 DOWNLOADS = BUILD / "downloads"
 ANDROID_JAR = DOWNLOADS / "android-all.jar"
+JDK = Path(shutil.which("javac")).resolve().parent.parent
+JAVA = "java", "-XX:TieredStopAtLevel=1"  # For short runs, the quick compiler alone takes less time.
 ANDROID = "{http://schemas.android.com/apk/res/android}"
 PAGE_BYTES = 16384
 ABIS = ("arm64-v8a", "armeabi-v7a", "x86_64")
@@ -62,16 +64,8 @@ def dex():
                 for name in engine.namelist():
                     if name.endswith(".class") and "telemetry" not in name.lower():
                         jar.writestr(name, engine.read(name))
-    jdk = Path(shutil.which("javac")).resolve().parent.parent
-    d8 = (
-        "java",
-        "-XX:TieredStopAtLevel=1",
-        "-cp",
-        DOWNLOADS / "r8.jar",
-        "com.android.tools.r8.D8",
-        "--release",
-    )
-    platform = "--min-api", setting("minSdk"), "--lib", jdk, "--lib", ANDROID_JAR
+    d8 = *JAVA, "-cp", DOWNLOADS / "r8.jar", "com.android.tools.r8.D8", "--release"
+    platform = "--min-api", setting("minSdk"), "--lib", JDK, "--lib", ANDROID_JAR
     run(*d8, *platform, "--output", BUILD, BUILD / "classes.jar")
     return BUILD / "classes.dex"
 
