@@ -78,12 +78,13 @@ public final class GlassActivity extends Screen {
             downY = event.getY();
         } else if (event.getActionMasked() == MotionEvent.ACTION_UP) {
             float dx = event.getX() - downX, dy = event.getY() - downY;
-            if (Math.hypot(dx, dy) < 2 * ViewConfiguration.get(this).getScaledTouchSlop()) {
-                act(cards::choose);
-            } else if (Math.abs(dx) > Math.abs(dy)) {
-                act(() -> cards.move(dx < 0 ? 1 : -1));
-            } else if (dy > 0) {
-                act(this::back);
+            float tapPx = 2 * ViewConfiguration.get(this).getScaledTouchSlop();
+            switch (Gesture.of(dx, dy, event.getEventTime() - event.getDownTime(), tapPx)) {
+                case TAP -> act(cards::choose);
+                case FORWARD -> act(() -> cards.move(1));
+                case BACKWARD -> act(() -> cards.move(-1));
+                case DOWN -> act(this::back);
+                case NONE -> {}
             }
         }
         return true;

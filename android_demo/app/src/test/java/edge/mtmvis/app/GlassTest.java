@@ -46,8 +46,12 @@ public class GlassTest {
     }
 
     private void swipe(int source, float dx, float dy) {
+        swipe(source, dx, dy, 200);
+    }
+
+    private void swipe(int source, float dx, float dy, long ms) {
         for (int action : new int[] {MotionEvent.ACTION_DOWN, MotionEvent.ACTION_UP}) {
-            MotionEvent event = MotionEvent.obtain(0, 0, action, 300 + action * dx, 100 + action * dy, 0);
+            MotionEvent event = MotionEvent.obtain(0, action * ms, action, 300 + action * dx, 100 + action * dy, 0);
             event.setSource(source);
             assertTrue(
                     source == InputDevice.SOURCE_TOUCHPAD
@@ -78,6 +82,19 @@ public class GlassTest {
         assertEquals(
                 GlassActivity.class.getName(),
                 shadowOf(phone).getNextStartedActivity().getComponent().getClassName());
+    }
+
+    @Test
+    public void onlyALongAndQuickStrokeIsASwipe() {
+        int pad = InputDevice.SOURCE_TOUCHPAD;
+        swipe(pad, -110, 0, 1000);
+        assertEquals("Record", glass.view.headline);
+        swipe(pad, -60, 0, 50);
+        swipe(pad, 0, 90, 50);
+        swipe(pad, -110, 0, 1200);
+        assertEquals("Record", glass.view.headline);
+        swipe(pad, -120, 150, 200); // Less steep than 60 degrees.
+        assertEquals("Today", glass.view.headline);
     }
 
     @Test
