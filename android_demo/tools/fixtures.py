@@ -82,5 +82,11 @@ def answers(folder):
     (folder / "answers.json").write_text(json.dumps(expected))
 
 
+def retrained(folder):
+    """A model of the stored one's activities, with today's descriptors and a shorter window."""
+    data = motion.write(folder / "data.csv", motion.rows(people=[0, 1]))
+    edge_mtmvis.train(data, folder / "model", window_s=2, steps=100)
+
+
 if __name__ == "__main__":
-    {"activities": activities, "answers": answers}[sys.argv[1]](Path(sys.argv[2]))
+    {"activities": activities, "answers": answers, "retrained": retrained}[sys.argv[1]](Path(sys.argv[2]))

@@ -13,18 +13,23 @@ BEHIND_VERSION_CHECKS = {
     "android/app/NotificationChannel",
     "android/app/NotificationManager.createNotificationChannel",
     "android/app/Notification$Builder.setChannelId",
+    # API 26, in Restarter.
+    "android/content/Context.startForegroundService",
     # API 26. ONNX Runtime unpacks its native library with these, but only where it is not on Android.
     "java/nio/file/Files",
     "java/nio/file/Path",
     "java/nio/file/Paths",
     "java/nio/file/attribute/FileAttribute",
 }
+LITERT_MIN_API = {"1.4.0": 26, "1.4.2": 21}
+"""As its makers state it. Below that, its native library does not load. Add a release before using it."""
 PERMISSIONS = {
     "ACTIVITY_RECOGNITION",
     "FOREGROUND_SERVICE",
     "FOREGROUND_SERVICE_HEALTH",
     "INTERNET",
     "POST_NOTIFICATIONS",
+    "RECEIVE_BOOT_COMPLETED",
     "WAKE_LOCK",
 }
 
@@ -63,7 +68,9 @@ def manifest(apk, defined):
         elements.append((text.split()[0], dict(re.findall(r':(\w+)\(0x\w+\)="?([^"\s]+)', text))))
     one = dict(elements)
     components = {
-        found["name"]: found for tag, found in elements if tag in ("activity", "service", "provider")
+        found["name"]: found
+        for tag, found in elements
+        if tag in ("activity", "service", "receiver", "provider")
     }
     asked = {found["name"].rpartition(".")[2] for tag, found in elements if tag == "uses-permission"}
     open_to_all = {
@@ -85,6 +92,16 @@ def manifest(apk, defined):
         "a class for each component": all(name in defined for name in classes),
     }
     yield from (f"The manifest should have {fact}." for fact, holds in facts.items() if not holds)
+
+
+def engines():
+    """Each engine that Gradle's build names must load on the app's oldest Android."""
+    litert = re.search(r"litert:litert:([\d.]+)", (HERE / "app/build.gradle").read_text())[1]
+    with zipfile.ZipFile(DOWNLOADS / "onnxruntime-android.aar") as archive:
+        stated = re.search(rb'minSdkVersion="(\d+)"', archive.read("AndroidManifest.xml"))
+    for engine, api in ((f"LiteRT {litert}", LITERT_MIN_API[litert]), ("ONNX Runtime", int(stated[1]))):
+        if api > int(setting("minSdk")):
+            yield f"{engine} needs API {api}, and the app says {setting('minSdk')}."
 
 
 def platform():
@@ -130,6 +147,7 @@ def references(defined, named, used):
 def main(apk):
     defined, named, used = disassembled(apk)
     problems = [*signature(apk), *alignment(apk), *manifest(apk, defined), *references(defined, named, used)]
+    problems += engines()
     if problems:
         sys.exit("\n".join(problems))
     print(f"The APK is signed and aligned, and its {len(used):,} uses of {len(named)} classes resolve.")

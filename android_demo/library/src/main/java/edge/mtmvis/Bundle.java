@@ -21,7 +21,11 @@ public final class Bundle {
         manifest = Manifest.decode(manifestText, name);
     }
 
-    public static synchronized Bundle read(File folder) throws IOException {
+    public static Bundle read(File folder) throws IOException {
+        return FolderLock.reading(folder, () -> readLocked(folder));
+    }
+
+    private static Bundle readLocked(File folder) throws IOException {
         var bundle = new Bundle(contentOf(new File(folder, MANIFEST)), folder.getPath());
         for (Format format : bundle.manifest.sha256.keySet()) {
             File staged = bundle.staged(folder, format);
@@ -64,31 +68,42 @@ public final class Bundle {
         return new File(folder, "." + manifest.sha256.get(format).substring(0, 32) + STAGED);
     }
 
-    /** A crash leaves the old bundle or the new one: models are staged, and the manifest commits them. */
+    /** Writers take turns, and a crash leaves the old bundle or the new one. */
     public void write(File folder) throws IOException {
-        synchronized (Bundle.class) {
-            for (Format format : files.keySet()) {
-                Disk.write(staged(folder, format), files.get(format));
-            }
-            for (Format format : Format.values()) {
-                File old = new File(folder, format.fileName());
-                if (!files.containsKey(format) && manifest.sha256.containsKey(format) && old.exists()) {
-                    // Under the new manifest it would look damaged. The old one still finds it here.
-                    Disk.rename(
-                            old,
-                            new File(folder, "." + Disk.sha256(Disk.read(old)).substring(0, 32) + STAGED));
-                }
-            }
-            Disk.write(new File(folder, MANIFEST), manifestText);
-            for (Format format : Format.values()) {
-                File file = new File(folder, format.fileName());
-                if (files.containsKey(format)) {
-                    Disk.rename(staged(folder, format), file);
-                } else {
-                    file.delete();
-                }
-            }
-            Disk.list(folder, STAGED).forEach(File::delete);
+        FolderLock.writing(folder, () -> commit(folder));
+    }
+
+    /** Reads a folder, and clears away what a killed writer left there, such as the model from before. */
+    static Bundle readAndTidy(File folder) throws IOException {
+        return FolderLock.writing(folder, () -> {
+            Bundle bundle = readLocked(folder);
+            boolean untidy = !Disk.list(folder, STAGED).isEmpty();
+            return untidy ? bundle.commit(folder) : bundle;
+        });
+    }
+
+    /** Models are staged, and the manifest commits them. */
+    private Bundle commit(File folder) throws IOException {
+        for (Format format : files.keySet()) {
+            Disk.write(staged(folder, format), files.get(format));
         }
+        for (Format format : Format.values()) {
+            File old = new File(folder, format.fileName());
+            if (!files.containsKey(format) && manifest.sha256.containsKey(format) && old.exists()) {
+                // Under the new manifest it would look damaged. The old one still finds it here.
+                Disk.rename(old, new File(folder, "." + Disk.sha256(Disk.read(old)).substring(0, 32) + STAGED));
+            }
+        }
+        Disk.write(new File(folder, MANIFEST), manifestText);
+        for (Format format : Format.values()) {
+            File file = new File(folder, format.fileName());
+            if (files.containsKey(format)) {
+                Disk.rename(staged(folder, format), file);
+            } else {
+                file.delete();
+            }
+        }
+        Disk.list(folder, STAGED).forEach(File::delete);
+        return this;
     }
 }

@@ -35,6 +35,7 @@ public final class Client {
     }
 
     private static final int CONNECT_MS = 10_000, READ_MS = 60_000;
+    private static final String ID = "[A-Za-z0-9_-]{1,64}";
 
     private final Pairing pairing;
     private final SSLSocketFactory pinned;
@@ -59,6 +60,11 @@ public final class Client {
         return changeIn(request("POST", "stages/" + checkedId(id) + "/force", new byte[0], null));
     }
 
+    /** Moves the person to the model that is served now. If that would lose what they taught, it needs force. */
+    public Change move(boolean force) throws IOException {
+        return changeIn(request("POST", "person/move" + (force ? "?force=true" : ""), new byte[0], null));
+    }
+
     /** The person's bundle with its checksums checked, or null if {@code have} is that bundle. */
     public Bundle download(Collection<Format> formats, Bundle have) throws IOException {
         String tag = have == null ? null : '"' + have.manifest.checksum + "-" + joined("-", have.files.keySet()) + '"';
@@ -77,7 +83,7 @@ public final class Client {
     }
 
     private static String checkedId(String id) {
-        if (!id.matches("[A-Za-z0-9_-]{1,64}")) {
+        if (!id.matches(ID)) {
             throw new IllegalArgumentException("An id has up to 64 letters, digits, - and _.");
         }
         return id;
@@ -85,7 +91,11 @@ public final class Client {
 
     private Change changeIn(byte[] reply) throws IOException {
         try {
-            return Change.of(Json.parse(reply));
+            Change change = Change.of(Json.parse(reply));
+            if (!change.id().matches(ID)) { // It may become a file's name.
+                throw new JSONException("not an id");
+            }
+            return change;
         } catch (JSONException other) {
             throw new IOException(pairing + " does not answer as an edge-mtmvis server.");
         }

@@ -21,6 +21,7 @@ import java.util.zip.ZipInputStream;
 /** Files and bytes, without java.nio.file, which Android has only from API 26. */
 final class Disk {
     static final int MAX_BYTES = 64 << 20;
+    private static final String DRAFT = ".writing-";
 
     private Disk() {}
 
@@ -42,10 +43,10 @@ final class Disk {
         }
     }
 
-    /** A crash leaves the old content or the new. */
+    /** A crash leaves the old content or the new, and a draft that the next {@link FolderLock} deletes. */
     static void write(File file, byte[] content) throws IOException {
         file.getParentFile().mkdirs();
-        var draft = new File(file.getParentFile(), ".writing-" + file.getName());
+        var draft = new File(file.getParentFile(), DRAFT + file.getName());
         try (var out = new FileOutputStream(draft)) {
             out.write(content);
             out.getFD().sync();
@@ -60,9 +61,16 @@ final class Disk {
         }
     }
 
+    static void deleteDrafts(File folder) {
+        File[] drafts = folder.listFiles((parent, name) -> name.startsWith(DRAFT));
+        for (File draft : drafts == null ? new File[0] : drafts) {
+            draft.delete();
+        }
+    }
+
     /** In order of name. */
     static List<File> list(File folder, String suffix) {
-        File[] files = folder.listFiles((parent, name) -> name.endsWith(suffix) && !name.startsWith(".writing-"));
+        File[] files = folder.listFiles((parent, name) -> name.endsWith(suffix) && !name.startsWith(DRAFT));
         if (files == null) {
             return List.of();
         }

@@ -26,6 +26,9 @@ public final class Manifest {
     /** Empty unless the model follows routines. */
     public final List<String> routines;
 
+    /** A mark for each activity that the model has forgotten. {@link Forgotten} reads them. */
+    public final List<String> forgotten;
+
     public final Layout layout;
     final Spec spec;
     final Filter.Settings filter;
@@ -42,6 +45,7 @@ public final class Manifest {
         descriptorId = Json.text(json, "descriptor_id");
         labels = Json.texts(json.getJSONArray("labels"));
         routines = json.isNull("routines") ? List.of() : Json.texts(json.getJSONArray("routines"));
+        forgotten = json.isNull("forgotten") ? List.of() : Json.texts(json.getJSONArray("forgotten"));
         filter = Filter.Settings.of(json);
         var streams = new ArrayList<Layout.Source>();
         JSONArray listed = json.getJSONArray("streams");

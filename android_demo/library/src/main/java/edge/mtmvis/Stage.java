@@ -3,7 +3,10 @@ package edge.mtmvis;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
+import java.io.DataInputStream;
+import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.text.Normalizer;
 import java.util.ArrayList;
@@ -98,6 +101,23 @@ public final class Stage {
                 values.write(bits);
             }
         }
+    }
+
+    /** The labels of an encoded stage, of format 1 or 2. */
+    static List<String> labelsIn(byte[] stage) throws IOException {
+        var in = new DataInputStream(new ByteArrayInputStream(stage));
+        in.skipBytes(4); // MTMS
+        int version = in.readUnsignedShort();
+        in.skipBytes(16 + 2); // The descriptor id and the streams.
+        int count = in.readUnsignedShort();
+        in.skipBytes(version == 1 ? 4 : 8); // The windows and, from format 2, the definition and the width.
+        var found = new ArrayList<String>();
+        while (found.size() < count) {
+            var text = new byte[in.readUnsignedShort()];
+            in.readFully(text);
+            found.add(new String(text, UTF_8));
+        }
+        return found;
     }
 
     /** The nearest IEEE half float, clipped. Java has this from 20 and Android from API 26. */

@@ -1,5 +1,6 @@
 package edge.mtmvis;
 
+import java.io.EOFException;
 import java.io.File;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -8,17 +9,17 @@ import java.util.Locale;
 import java.util.UUID;
 
 /**
- * The verbs upload and pull. All that is unfinished is on disk, so any later run goes on with it.
+ * The verbs upload, pull and move. All that is unfinished is on disk, so any later run goes on with it.
  *
  * <p>A stage is a file in its person's outbox, named by its id. It ends in {@code .stage} until the server has
  * it, and in {@code .sent} until its outcome, and any new bundle, are here. It is then deleted, unless it was
- * {@code .refused}, which can be forced, or {@code .rejected}.
+ * {@code .refused}, which can be forced, or {@code .rejected}. A move is an empty {@code .sent} file.
  */
 public final class Sync {
     /**
      * What one run did.
      *
-     * @param changes stages that came to an end
+     * @param changes stages and moves that came to an end
      * @param bundle the new bundle, which is now in the folder, or null
      * @param problem what cut the run short, or null
      */
@@ -38,15 +39,36 @@ public final class Sync {
 
     /** Keeps a stage on disk for {@link #run} to send. It does not use the network. */
     public synchronized void upload(Stage stage) throws IOException {
-        long order = System.currentTimeMillis() * 1000;
-        for (File file : Disk.list(outbox, WAITING)) { // The clock may have gone back.
-            order = Math.max(order, Long.parseLong(file.getName().substring(0, 16)) + 1);
-        }
-        String id = String.format(Locale.ROOT, "%016d-%s", order, UUID.randomUUID());
-        Disk.write(new File(outbox, id + WAITING), stage.encode());
+        FolderLock.writing(outbox, () -> {
+            long order = System.currentTimeMillis() * 1000;
+            for (File file : Disk.list(outbox, WAITING)) { // The clock may have gone back.
+                order = Math.max(order, Long.parseLong(file.getName().substring(0, 16)) + 1);
+            }
+            String id = String.format(Locale.ROOT, "%016d-%s", order, UUID.randomUUID());
+            Disk.write(new File(outbox, id + WAITING), stage.encode());
+            return null;
+        });
     }
 
-    /** How many stages wait for the server, or for their outcome. */
+    /**
+     * Moves the person to the model that is served now, and runs. Waiting stages go first, while they still fit.
+     *
+     * <p>A move that would lose what they taught is {@code refused}, unless it is forced. The new bundle may have other
+     * streams or descriptors: see {@link Recognizer#fits}.
+     */
+    public Report move(boolean force, int waitS) {
+        var changes = new ArrayList<Change>();
+        try {
+            sendWaiting(changes);
+            var pending = new File(outbox, client.move(force).id() + SENT);
+            FolderLock.writing(outbox, pending::createNewFile);
+        } catch (IOException problem) {
+            return new Report(changes, null, problem);
+        }
+        return run(waitS, changes);
+    }
+
+    /** How many stages and moves wait for the server, or for their outcome. */
     public int unfinished() {
         return Disk.list(outbox, WAITING).size() + Disk.list(outbox, SENT).size();
     }
@@ -77,29 +99,36 @@ public final class Sync {
 
     /** Sends what waits, in order; waits up to {@code waitS} for each outcome; and pulls. */
     public Report run(int waitS) {
-        var changes = new ArrayList<Change>();
-        var learned = new ArrayList<File>();
+        return run(waitS, new ArrayList<>());
+    }
+
+    private Report run(int waitS, List<Change> changes) {
+        var done = new ArrayList<File>();
         try {
-            for (File file : Disk.list(outbox, WAITING)) {
-                send(file, changes);
-            }
+            sendWaiting(changes);
             for (File file : Disk.list(outbox, SENT)) {
                 Change change = outcome(file, waitS);
                 if (change.state().equals("queued")) {
                     break;
                 }
                 changes.add(change);
-                switch (change.state()) {
-                    case "applied", "repeated" -> learned.add(file);
-                    case "refused" -> mark(file, REFUSED);
-                    default -> mark(file, REJECTED);
+                if (change.isMove() || List.of("applied", "repeated").contains(change.state())) {
+                    done.add(file);
+                } else {
+                    mark(file, change.state().equals("refused") ? REFUSED : REJECTED);
                 }
             }
             Bundle bundle = pull();
-            learned.forEach(File::delete);
+            done.forEach(File::delete);
             return new Report(changes, bundle, null);
         } catch (IOException problem) {
             return new Report(changes, null, problem);
+        }
+    }
+
+    private void sendWaiting(List<Change> changes) throws IOException {
+        for (File file : FolderLock.writing(outbox, () -> Disk.list(outbox, WAITING))) {
+            send(file, changes);
         }
     }
 
@@ -129,23 +158,59 @@ public final class Sync {
 
     /** Brings the folder up to the person's bundle, once that has passed its self-check. Null if it is there. */
     public Bundle pull() throws IOException {
-        Bundle have;
-        try {
-            have = Bundle.read(bundleFolder);
-        } catch (BundleException missingOrDamaged) {
-            have = null;
-        }
+        Bundle have = current();
         Bundle bundle = client.download(Format.runnable(), have);
         if (bundle != null) {
             Classifier.open(bundle, null, 1).close();
             synchronized (this) {
-                if (cancelled) {
-                    throw new IOException("The download was cancelled.");
-                }
+                checkNotCancelled();
+                dropForgotten(new Forgotten(bundle.manifest, have == null ? List.of() : have.manifest.forgotten));
                 bundle.write(bundleFolder);
             }
         }
         return bundle;
+    }
+
+    /** Null if the folder has no bundle, or a damaged one. */
+    private synchronized Bundle current() throws IOException {
+        checkNotCancelled();
+        try {
+            return bundleFolder.exists() ? Bundle.readAndTidy(bundleFolder) : null;
+        } catch (BundleException missingOrDamaged) {
+            return null;
+        }
+    }
+
+    private void checkNotCancelled() throws IOException {
+        if (cancelled) {
+            throw new IOException("The download was cancelled.");
+        }
+    }
+
+    /** Stages that were set aside would keep a forgotten activity for good. */
+    private void dropForgotten(Forgotten forgotten) throws IOException {
+        for (String suffix : List.of(REFUSED, REJECTED)) {
+            for (File file : Disk.list(outbox, suffix)) {
+                try {
+                    if (Stage.labelsIn(Disk.read(file)).stream().anyMatch(forgotten::includes)) {
+                        file.delete();
+                    }
+                } catch (EOFException noStage) {
+                    file.delete();
+                }
+            }
+        }
+    }
+
+    /** Cancels, and deletes all of this person's stages, sent or not. It is for a device that changes hands. */
+    public synchronized void erase() throws IOException {
+        cancel();
+        Disk.deleteDrafts(outbox);
+        Disk.list(outbox, "").forEach(File::delete);
+        outbox.delete();
+        if (unfinished() + refused() > 0) {
+            throw new IOException("Could not erase " + outbox + ".");
+        }
     }
 
     /** Once this returns, this object no longer writes the bundle's folder. Call it before pairing anew. */
@@ -157,7 +222,7 @@ public final class Sync {
         return file.getName().substring(0, file.getName().lastIndexOf('.'));
     }
 
-    private void mark(File file, String suffix) throws IOException {
+    private synchronized void mark(File file, String suffix) throws IOException {
         Disk.rename(file, new File(outbox, idOf(file) + suffix));
     }
 }

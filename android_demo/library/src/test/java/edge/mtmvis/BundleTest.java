@@ -93,7 +93,42 @@ public class BundleTest {
 
         bundle.files.remove(Format.TFLITE);
         bundle.write(folder);
-        assertEquals(Set.of("manifest.json", "model.onnx"), Set.of(folder.list()));
+        assertEquals(Set.of("manifest.json", "model.onnx", FolderLock.FILE), Set.of(folder.list()));
+    }
+
+    /** Another process of the same app: it writes the bundle with routines until its input ends. */
+    public static void main(String[] folder) throws IOException {
+        Bundle other = Bundle.read(new File(Project.VECTORS, "routines/bundle"));
+        do {
+            other.write(new File(folder[0]));
+            System.out.println();
+        } while (System.in.read() > 0);
+    }
+
+    @Test
+    public void twoProcessesTakeTurnsAtAFolder() throws Exception {
+        File folder = Project.scratch();
+        Process other = new ProcessBuilder(
+                        System.getProperty("java.home") + "/bin/java",
+                        "-Dmtmvis.root=" + Project.ROOT,
+                        "-cp",
+                        System.getProperty("java.class.path"),
+                        BundleTest.class.getName(),
+                        folder.getPath())
+                .redirectError(ProcessBuilder.Redirect.INHERIT)
+                .start();
+        Bundle ours = Bundle.read(BUNDLE);
+        try (var go = other.getOutputStream()) {
+            for (int round = 0; round < 30; round++) {
+                assertEquals("", other.inputReader().readLine());
+                assertEquals(2, Bundle.read(folder).files.size());
+                go.write(1);
+                go.flush();
+                ours.write(folder);
+                assertEquals(2, Bundle.read(folder).files.size());
+            }
+        }
+        assertEquals(0, other.waitFor());
     }
 
     @Test

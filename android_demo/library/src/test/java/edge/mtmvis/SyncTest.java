@@ -15,9 +15,12 @@ import java.io.File;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.nio.file.Files;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipOutputStream;
@@ -60,8 +63,12 @@ public class SyncTest {
     }
 
     private void upload() throws IOException {
+        upload("walking");
+    }
+
+    private void upload(String label) throws IOException {
         var stage = new Stage(Bundle.read(BUNDLE).manifest);
-        stage.add("walking", new float[] {1, 0, 0}, new float[3 * 64]);
+        stage.add(label, new float[] {1, 0, 0}, new float[3 * 64]);
         sync.upload(stage);
     }
 
@@ -129,6 +136,54 @@ public class SyncTest {
         assertEquals(
                 0,
                 new Sync(new Pairing(pairing.server(), "f" + TOKEN.substring(1), ""), folder, outboxes).unfinished());
+    }
+
+    @Test
+    public void whatAKillLeftGoesEvenWithNoNetwork() throws IOException {
+        server.stop(0);
+        File outbox = new File(outboxes, pairing.person()), model = new File(folder, "model.onnx");
+        String sha256 = Bundle.read(folder).manifest.sha256.get(Format.ONNX);
+        Disk.rename(model, new File(folder, "." + sha256.substring(0, 32) + ".staged"));
+        for (File left : List.of(model, new File(folder, ".writing-.ab.staged"), new File(outbox, ".writing-1"))) {
+            Files.writeString(left.toPath(), "from before");
+        }
+        sync.run(0);
+        assertThrows(IOException.class, sync::pull);
+        assertEquals(Set.of("manifest.json", "model.onnx", "model.tflite", FolderLock.FILE), Set.of(folder.list()));
+        assertEquals(sha256, Disk.sha256(Disk.read(model)));
+        assertEquals(2, outbox.list().length); // The lock, and the stage that waits.
+    }
+
+    @Test
+    public void aForgottenActivityLeavesTheStagesThatWereSetAside() throws IOException {
+        upload("Kapı STRAẞE Σ");
+        change = "{\"id\": \"a\", \"state\": \"refused\"}".getBytes(UTF_8);
+        download = version7();
+        sync.run(0);
+        assertEquals(2, sync.refused());
+
+        var marks = new ArrayList<String>(); // The model has walking, so that was taught again.
+        for (String marked : List.of("0:walking", "1:kapı strasse σ")) {
+            marks.add('"' + Disk.sha256(marked.getBytes(UTF_8)).substring(0, 16) + '"');
+        }
+        download = zip(BundleTest.edited("\"subject\": null", "\"forgotten\": " + marks));
+        sync.pull();
+        List<File> left = Disk.list(new File(outboxes, pairing.person()), ".refused");
+        assertEquals(1, left.size());
+        assertEquals(List.of("walking"), Stage.labelsIn(Disk.read(left.get(0))));
+    }
+
+    @Test
+    public void aMoveGoesAfterTheWaitingStagesAndOutlivesTheProcess() throws IOException {
+        download = version7();
+        change = "{\"id\": \"m\", \"kind\": \"move\", \"state\": \"queued\"}".getBytes(UTF_8);
+        assertEquals(List.of(), sync.move(false, 0).changes());
+        assertTrue(requests.get(0).contains("stages") && requests.get(1).equals("/v1/person/move"));
+
+        change = "{\"id\": \"m\", \"kind\": \"move\", \"state\": \"refused\"}".getBytes(UTF_8);
+        Sync later = new Sync(pairing, folder, outboxes);
+        assertTrue(later.run(0).changes().get(1).isMove());
+        assertEquals(List.of(0, 0), List.of(later.unfinished(), later.refused()));
     }
 
     @Test

@@ -120,6 +120,9 @@ final class Cards {
                 text(R.string.update),
                 screen.model(),
                 () -> hub.post(() -> hub.paired().update())));
+        if (hub.uploader != null) {
+            cards.add(new Card(text(screen.moveOrForce()), text(R.string.move_detail), screen::move));
+        }
         cards.add(opening(text(R.string.view, hub.view), text(R.string.view_title), Row.VIEWS));
         cards.add(new Card(text(screen.pauseOrResume()), "", screen::togglePause));
         return cards;

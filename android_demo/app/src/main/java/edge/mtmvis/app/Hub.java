@@ -9,10 +9,10 @@ import edge.mtmvis.Format;
 import edge.mtmvis.Manifest;
 import edge.mtmvis.Pairing;
 import edge.mtmvis.Prediction;
+import edge.mtmvis.ReadingsException;
 import edge.mtmvis.Recognizer;
 import edge.mtmvis.Stage;
 import edge.mtmvis.Stream;
-import java.io.File;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.text.SimpleDateFormat;
@@ -20,7 +20,6 @@ import java.util.ArrayList;
 import java.util.Date;
 import java.util.List;
 import java.util.Locale;
-import java.util.UUID;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.LongSupplier;
 
@@ -28,7 +27,7 @@ import java.util.function.LongSupplier;
  * The app without its screens. One worker thread takes the readings and makes every change, so change it only
  * within {@link #post}. Screens read its volatile fields.
  */
-final class Hub {
+final class Hub implements Uploader.Listener {
     interface Task {
         void run() throws IOException;
     }
@@ -54,7 +53,7 @@ final class Hub {
     volatile List<String> found = List.of(), missing = List.of();
 
     private final Context context;
-    private final File bundleFolder, outboxes;
+    private final Belongings belongings;
     private final Handler main = new Handler(Looper.getMainLooper());
     private final List<Runnable> screens = new CopyOnWriteArrayList<>();
     private final Sensors sensors;
@@ -66,18 +65,16 @@ final class Hub {
 
     Hub(Context context) {
         this.context = context;
-        File home = context.getNoBackupFilesDir();
-        bundleFolder = new File(home, "bundle");
-        outboxes = new File(home, "outbox");
-        settings = new Settings(new File(home, "settings"));
-        timeline = new Timeline(new File(home, "timeline"));
-        recorder = new Recorder(new File(home, "recording"));
+        belongings = new Belongings(context.getNoBackupFilesDir());
+        settings = belongings.settings;
+        timeline = belongings.timeline;
+        recorder = belongings.recorder;
         var thread = new HandlerThread("mtmvis");
         thread.start();
         worker = new Handler(thread.getLooper());
         sensors = new Sensors(context, worker, this::onReading);
         // Each part loads alone, so that one damaged file costs no other.
-        post(this::loadSettings);
+        post(settings::load);
         post(() -> timeline.load(clock.getAsLong()));
         post(recorder::load);
         post(this::loadBundle);
@@ -139,17 +136,9 @@ final class Hub {
         return recorder.running() || (manifest != null && !found.isEmpty() && !settings.is(Settings.PAUSED));
     }
 
-    private void loadSettings() throws IOException {
-        settings.load();
-        if (settings.get(Settings.WEARER).isEmpty()) { // So that two people's recordings are never one subject.
-            settings.put(
-                    Settings.WEARER, "wearer-" + UUID.randomUUID().toString().substring(0, 6));
-        }
-    }
-
     private void loadBundle() throws IOException {
-        if (bundleFolder.exists()) {
-            use(Bundle.read(bundleFolder));
+        if (belongings.bundleFolder.exists()) {
+            use(Bundle.read(belongings.bundleFolder));
         }
     }
 
@@ -167,9 +156,11 @@ final class Hub {
         }
         engine = recognizer.engine();
         manifest = bundle.manifest;
+        latest = null; // The new model may have forgotten it.
         if (!fits) {
             chooseSensors();
         }
+        belongings.heed(manifest);
     }
 
     /** From adb. Nothing changes unless all is in order. The last two may be null, to keep what there is. */
@@ -178,9 +169,15 @@ final class Hub {
             throw new IllegalArgumentException(context.getString(R.string.no_such_view, newView));
         }
         new Recognizer(bundle, null, 1).close();
+        if (changesWearer(pairing, bundle.manifest)) {
+            if (hasUnsent()) { // Nobody is there to ask.
+                throw new IllegalStateException(context.getString(R.string.unsent_work));
+            }
+            handOver();
+        }
         connect(null);
         try {
-            bundle.write(bundleFolder);
+            bundle.write(belongings.bundleFolder);
             use(bundle);
             if (pairing != null) {
                 settings.pair(pairing);
@@ -194,7 +191,37 @@ final class Hub {
         }
     }
 
+    /** Whether that pairing, or else that model, is another person's. Either may be null. */
+    boolean changesWearer(Pairing pairing, Manifest model) {
+        return belongings.areAnothers(pairing, model, manifest);
+    }
+
+    /** Whether the wearer has taught something that is nowhere else. */
+    boolean hasUnsent() {
+        return belongings.hasUnusedRecording() || (uploader != null && uploader.unfinished + uploader.refused > 0);
+    }
+
+    /** Leaves nothing of the last wearer: no model, pairing, stage, recording or timeline. */
+    private void handOver() throws IOException {
+        stopSensing();
+        if (recognizer != null) {
+            recognizer.close();
+        }
+        recognizer = null;
+        manifest = null;
+        if (uploader != null) {
+            uploader.closeAndErase();
+        }
+        uploader = null;
+        belongings.erase();
+        chooseSensors();
+    }
+
+    /** If it is another person's, the last wearer's data is erased: ask first. */
     void pair(Pairing pairing) throws IOException {
+        if (changesWearer(pairing, null)) {
+            handOver();
+        }
         settings.pair(pairing);
         connect(pairing);
         uploader.update();
@@ -206,13 +233,23 @@ final class Hub {
         }
         uploader = pairing == null
                 ? null
-                : new Uploader(
-                        context,
-                        pairing,
-                        bundleFolder,
-                        outboxes,
-                        () -> post(this::loadBundle),
-                        text -> post(() -> notice = text));
+                : new Uploader(context, pairing, belongings.bundleFolder, belongings.outboxes, this);
+    }
+
+    @Override
+    public void onBundle() {
+        post(this::loadBundle);
+    }
+
+    /** The recording is then the only copy, and can be uploaded again. */
+    @Override
+    public void onFailedStage() {
+        post(() -> settings.put(Settings.RECORDING_USED, false));
+    }
+
+    @Override
+    public void say(String text) {
+        post(() -> notice = text);
     }
 
     Uploader paired() {
@@ -232,7 +269,7 @@ final class Hub {
         String chosen = settings.get(Settings.VIEW);
         List<String> views = manifest == null ? List.of() : manifest.layout.views();
         if (manifest == null ? chosen.isEmpty() : !views.contains(chosen)) {
-            chosen = guessView(views);
+            chosen = Views.guess(context, views);
         }
         var have = new ArrayList<String>();
         var lack = new ArrayList<String>();
@@ -243,14 +280,6 @@ final class Hub {
         found = have;
         missing = lack;
         sense();
-    }
-
-    /** Until the wearer chooses, the first view that is named like this kind of device. */
-    private String guessView(List<String> views) {
-        boolean head = GlassActivity.suits(context);
-        String names = head ? ".*(glass|head).*" : ".*(phone|pocket|thigh).*";
-        String otherwise = !views.isEmpty() ? views.get(0) : head ? "head" : "phone";
-        return views.stream().filter(name -> name.matches(names)).findFirst().orElse(otherwise);
     }
 
     private void sense() throws IOException {
@@ -292,8 +321,8 @@ final class Hub {
             if (stream != null) {
                 stream.push(sensor, timeNs, x, y, z);
             }
-        } catch (IllegalArgumentException clockWentBack) {
-            stream = recognizer.stream(view, found, this::onPrediction);
+        } catch (ReadingsException refused) { // The stream has started again by itself.
+            say(refused.getMessage());
         }
     }
 
@@ -309,7 +338,7 @@ final class Hub {
         if (found.isEmpty()) {
             throw new IllegalStateException(context.getString(R.string.missing_sensors, String.join(", ", missing)));
         }
-        if (recorder.state != null && !settings.is(Settings.RECORDING_USED)) {
+        if (belongings.hasUnusedRecording()) {
             throw new IllegalStateException(context.getString(R.string.unused_recording));
         }
         boolean none = typed.trim().equalsIgnoreCase(context.getString(R.string.none_of_these));
@@ -343,10 +372,13 @@ final class Hub {
     }
 
     /** Writes the last recording as CSV, and closes {@code out}. */
-    void save(OutputStream out, String shownAs) throws IOException {
+    void writeCsv(OutputStream out) throws IOException {
         try (out) {
             recorder.recording().writeCsv(out, settings.get(Settings.WEARER), recordingName());
         }
+    }
+
+    void saved(String shownAs) throws IOException {
         settings.put(Settings.RECORDING_USED, true);
         notice = context.getString(R.string.saved, shownAs);
     }

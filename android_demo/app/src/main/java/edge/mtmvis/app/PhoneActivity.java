@@ -55,7 +55,8 @@ public final class PhoneActivity extends Screen {
         on(R.id.force, () -> hub.post(() -> hub.paired().force()));
         on(R.id.drop, () -> hub.post(() -> hub.paired().dropRefused()));
         on(R.id.update, () -> hub.post(() -> hub.paired().update()));
-        on(R.id.pair, () -> ask(R.string.pair_title, "", text -> hub.post(() -> hub.pair(Pairing.fromLink(text)))));
+        on(R.id.pair, () -> ask(R.string.pair_title, "", text -> hub.post(() -> pair(Pairing.fromLink(text)))));
+        on(R.id.move, this::move);
         on(R.id.view, this::chooseView);
         on(R.id.wearer, () -> ask(R.string.wearer_title, hub.settings.get(Settings.WEARER), this::nameWearer));
         on(R.id.pause, this::togglePause);
@@ -99,11 +100,28 @@ public final class PhoneActivity extends Screen {
                     .setNegativeButton(android.R.string.cancel, (from, button) -> link = null)
                     .setPositiveButton(R.string.pair, (from, button) -> {
                         link = null;
-                        hub.post(() -> hub.pair(pairing));
+                        hub.post(() -> pair(pairing));
                     }));
         } catch (IllegalArgumentException bad) {
             hub.post(() -> hub.notice = bad.getMessage());
         }
+    }
+
+    /** On the hub's worker. Another person's link erases the last wearer's data, so the app asks first. */
+    private void pair(Pairing pairing) throws IOException {
+        if (!hub.changesWearer(pairing, null)) {
+            hub.pair(pairing);
+            return;
+        }
+        int question = hub.hasUnsent() ? R.string.hand_over_unsent : R.string.hand_over;
+        runOnUiThread(() -> {
+            if (!isDestroyed()) {
+                open(new AlertDialog.Builder(this)
+                        .setMessage(question)
+                        .setNegativeButton(android.R.string.cancel, null)
+                        .setPositiveButton(R.string.erase, (from, button) -> hub.post(() -> hub.pair(pairing))));
+            }
+        });
     }
 
     private void open(AlertDialog.Builder next) {
@@ -164,7 +182,8 @@ public final class PhoneActivity extends Screen {
                 if (out == null) {
                     throw new IOException(getString(R.string.no_storage));
                 }
-                hub.save(out, hub.recordingName());
+                hub.writeCsv(out);
+                hub.saved(hub.recordingName());
             });
         }
     }
@@ -178,6 +197,7 @@ public final class PhoneActivity extends Screen {
         put(R.id.notice, hub.notice);
         put(R.id.model, model());
         put(R.id.server, server());
+        put(R.id.move, hub.uploader == null ? "" : getString(moveOrForce()));
         put(R.id.view, getString(R.string.view, hub.view));
         put(R.id.wearer, getString(R.string.wearer, hub.settings.get(Settings.WEARER)));
         put(R.id.pause, getString(pauseOrResume()));

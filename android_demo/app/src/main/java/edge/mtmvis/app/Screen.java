@@ -58,11 +58,6 @@ abstract class Screen extends Activity {
         super.onStop();
     }
 
-    private boolean mayRunService() {
-        return Build.VERSION.SDK_INT < 34
-                || checkSelfPermission(ACTIVITY_RECOGNITION) == PackageManager.PERMISSION_GRANTED;
-    }
-
     private void keepSensing() {
         if (!hub.ready || !hub.hasWork()) {
             serviceTried = false;
@@ -70,13 +65,13 @@ abstract class Screen extends Activity {
         }
         if (!asked && Build.VERSION.SDK_INT >= 33) {
             asked = true;
-            if (!mayRunService()) {
+            if (!SensingService.mayRun(this)) {
                 requestPermissions(new String[] {ACTIVITY_RECOGNITION, POST_NOTIFICATIONS}, 0);
             } else if (checkSelfPermission(POST_NOTIFICATIONS) != PackageManager.PERMISSION_GRANTED) {
                 requestPermissions(new String[] {POST_NOTIFICATIONS}, 0);
             }
         }
-        if (!serviceTried && mayRunService()) {
+        if (!serviceTried && SensingService.mayRun(this)) {
             try {
                 // Not startForegroundService, which ends the app if the service is then refused.
                 serviceTried = startService(new Intent(this, SensingService.class)) != null;
@@ -134,7 +129,7 @@ abstract class Screen extends Activity {
     String warning() {
         String sensors =
                 hub.missing.isEmpty() ? "" : getString(R.string.missing_sensors, String.join(", ", hub.missing));
-        return hub.hasWork() && !mayRunService()
+        return hub.hasWork() && !SensingService.mayRun(this)
                 ? (sensors + " " + getString(R.string.foreground_only)).trim()
                 : sensors;
     }
@@ -174,6 +169,17 @@ abstract class Screen extends Activity {
         return uploader != null && uploader.refused > 0;
     }
 
+    /** After the server has said what a move would lose, the same button forces it. */
+    int moveOrForce() {
+        Uploader uploader = hub.uploader;
+        return uploader != null && uploader.moveRefused ? R.string.move_anyway : R.string.move;
+    }
+
+    void move() {
+        boolean force = moveOrForce() == R.string.move_anyway;
+        hub.post(() -> hub.paired().move(force));
+    }
+
     int pauseOrResume() {
         return hub.settings.is(Settings.PAUSED) ? R.string.resume : R.string.pause;
     }
@@ -190,7 +196,12 @@ abstract class Screen extends Activity {
                 throw new IOException(getString(R.string.no_storage));
             }
             var file = new File(folder, hub.recordingName() + ".csv");
-            hub.save(new FileOutputStream(file), file.getName());
+            var draft = new File(folder, ".saving"); // So that half a table never has a table's name.
+            hub.writeCsv(new FileOutputStream(draft));
+            if (!draft.renameTo(file)) {
+                throw new IOException(getString(R.string.no_storage));
+            }
+            hub.saved(file.getName());
         });
     }
 }

@@ -1,11 +1,15 @@
 package edge.mtmvis.app;
 
+import static android.Manifest.permission.ACTIVITY_RECOGNITION;
+
 import android.app.Notification;
 import android.app.NotificationChannel;
 import android.app.NotificationManager;
 import android.app.PendingIntent;
 import android.app.Service;
+import android.content.Context;
 import android.content.Intent;
+import android.content.pm.PackageManager;
 import android.os.Build;
 import android.os.IBinder;
 
@@ -13,6 +17,12 @@ import android.os.IBinder;
 public final class SensingService extends Service {
     static final String PAUSE = "pause";
     private static final String CHANNEL = "sensing";
+
+    /** From API 34, a service of the type health needs this permission. */
+    static boolean mayRun(Context context) {
+        return Build.VERSION.SDK_INT < 34
+                || context.checkSelfPermission(ACTIVITY_RECOGNITION) == PackageManager.PERMISSION_GRANTED;
+    }
 
     @Override
     public int onStartCommand(Intent intent, int flags, int startId) {

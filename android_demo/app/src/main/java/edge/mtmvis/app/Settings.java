@@ -7,11 +7,15 @@ import java.io.FileInputStream;
 import java.io.FileNotFoundException;
 import java.io.FileOutputStream;
 import java.io.IOException;
+import java.util.List;
 import java.util.Properties;
+import java.util.UUID;
 
 /** Not SharedPreferences, which Android copies to the wearer's next phone, token and all. */
 final class Settings {
     static final String VIEW = "view", WEARER = "wearer", PAUSED = "paused", RECORDING_USED = "recording_used";
+    /** The marks of forgotten activities that the app has acted on. */
+    static final String HEEDED = "heeded";
 
     private final AtomicFile file;
     private final Properties values = new Properties();
@@ -26,6 +30,20 @@ final class Settings {
         } catch (FileNotFoundException firstRun) {
             values.clear();
         }
+        if (get(WEARER).isEmpty()) {
+            nameWearer();
+        }
+    }
+
+    /** So that two people's recordings are never one subject. */
+    private void nameWearer() throws IOException {
+        put(WEARER, "wearer-" + UUID.randomUUID().toString().substring(0, 6));
+    }
+
+    /** Keeps only what is the device's own: where it is worn, and whether it is paused. */
+    void newWearer() throws IOException {
+        values.keySet().retainAll(List.of(VIEW, PAUSED));
+        nameWearer();
     }
 
     String get(String key) {

@@ -2,6 +2,7 @@ package edge.mtmvis.app;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import edge.mtmvis.Prediction;
 import java.io.BufferedReader;
 import java.io.File;
 import java.io.FileInputStream;
@@ -14,6 +15,7 @@ import java.util.Calendar;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Predicate;
 
 /** Today's activities. Its file gets a line for each change and each half minute, and is emptied each day. */
 final class Timeline {
@@ -21,17 +23,19 @@ final class Timeline {
 
     private static final long JOIN_MS = 5_000, SAVE_MS = 30_000;
 
-    private final File file;
+    private final File file, draft;
     private final ArrayList<Span> spans = new ArrayList<>();
     private final Map<String, Long> totalsMs = new HashMap<>();
     private long midnightMs, nextMidnightMs, savedMs;
 
     Timeline(File file) {
         this.file = file;
+        draft = new File(file.getPath() + ".new");
     }
 
     synchronized void load(long nowMs) throws IOException {
         turnTo(nowMs);
+        draft.delete();
         try (var lines = new BufferedReader(new InputStreamReader(new FileInputStream(file), UTF_8))) {
             for (String line; (line = lines.readLine()) != null; ) {
                 if (line.matches("(?s)\\d{1,18} \\d{1,18} .+\t")) { // A crash may have cut a line short.
@@ -99,9 +103,40 @@ final class Timeline {
     private void write(Span span, boolean append) throws IOException {
         if (span != null) {
             try (var out = new FileOutputStream(file, append)) {
-                out.write(("\n" + span.startMs + " " + span.endMs + " " + span.label + "\t").getBytes(UTF_8));
+                out.write(line(span));
             }
             savedMs = span.endMs;
+        }
+    }
+
+    private static byte[] line(Span span) {
+        return ("\n" + span.startMs + " " + span.endMs + " " + span.label + "\t").getBytes(UTF_8);
+    }
+
+    /** The time of those activities becomes {@code unknown}, and their names leave the file. */
+    synchronized void forget(Predicate<String> forgotten) throws IOException {
+        var gone = new ArrayList<>(totalsMs.keySet());
+        gone.removeIf(forgotten.negate());
+        gone.forEach(label -> totalsMs.merge(Prediction.UNKNOWN, totalsMs.remove(label), Long::sum));
+        spans.replaceAll(old -> gone.contains(old.label) ? new Span(old.startMs, old.endMs, Prediction.UNKNOWN) : old);
+        rewrite();
+    }
+
+    synchronized void clear() throws IOException {
+        spans.clear();
+        totalsMs.clear();
+        rewrite();
+    }
+
+    private void rewrite() throws IOException {
+        try (var out = new FileOutputStream(draft)) {
+            for (Span span : spans) {
+                out.write(line(span));
+            }
+            out.getFD().sync();
+        }
+        if (!draft.renameTo(file)) {
+            throw new IOException("Could not write " + file + ".");
         }
     }
 

@@ -13,29 +13,38 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
-import java.util.function.Consumer;
 
 /** One pairing's traffic, on a thread of its own. While stages are unfinished it tries again, ever less often. */
 final class Uploader {
+    /** It is called on any thread. */
+    interface Listener {
+        void onBundle();
+
+        /** A stage will never be learned, as when it was made for the model from before a move. */
+        void onFailedStage();
+
+        void say(String notice);
+    }
+
     private static final int WAIT_S = 20, FIRST_RETRY_S = 2, LAST_RETRY_S = 300;
 
     final Pairing pairing;
     volatile int unfinished, refused;
     /** Why the last stage was not learned. */
     volatile String reason = "";
+    /** Whether the server refused the last move, because it would lose what the wearer taught. */
+    volatile boolean moveRefused;
 
     private final Context context;
     private final Sync sync;
-    private final Runnable onBundle;
-    private final Consumer<String> say;
+    private final Listener listener;
     private final ScheduledExecutorService thread = Executors.newSingleThreadScheduledExecutor();
     private Future<?> retry;
 
-    Uploader(Context context, Pairing pairing, File bundle, File outboxes, Runnable onBundle, Consumer<String> say) {
+    Uploader(Context context, Pairing pairing, File bundle, File outboxes, Listener listener) {
         this.context = context;
         this.pairing = pairing;
-        this.onBundle = onBundle;
-        this.say = say;
+        this.listener = listener;
         sync = new Sync(pairing, bundle, outboxes);
         count();
         if (unfinished > 0) {
@@ -58,21 +67,27 @@ final class Uploader {
 
     /** Sends what waits, and fetches the person's model. */
     void update() {
-        say.accept(context.getString(R.string.updating));
+        listener.say(context.getString(R.string.updating));
         thread.execute(() -> run(FIRST_RETRY_S));
     }
 
     void force() {
-        say.accept(context.getString(R.string.updating));
+        listener.say(context.getString(R.string.updating));
         thread.execute(() -> {
             try {
                 sync.force();
                 run(FIRST_RETRY_S);
             } catch (IOException failure) {
                 count();
-                say.accept(failure.getMessage());
+                listener.say(failure.getMessage());
             }
         });
+    }
+
+    void move(boolean force) {
+        moveRefused = false;
+        listener.say(context.getString(R.string.updating));
+        thread.execute(() -> conclude(sync.move(force, WAIT_S), FIRST_RETRY_S));
     }
 
     void dropRefused() {
@@ -81,38 +96,59 @@ final class Uploader {
     }
 
     private void run(int retryS) {
+        conclude(sync.run(WAIT_S), retryS);
+    }
+
+    private void conclude(Sync.Report report, int retryS) {
         if (retry != null) {
             retry.cancel(false);
         }
-        Sync.Report report = sync.run(WAIT_S);
         if (report.bundle() != null) {
-            onBundle.run();
+            listener.onBundle();
         }
         synchronized (thread) {
             if (thread.isShutdown()) {
                 return;
             }
             count();
+            report.changes().forEach(this::note);
             boolean revoked = report.problem() instanceof Client.Rejected rejected && rejected.status == 401;
             boolean again = unfinished > 0 && !revoked;
             String text = revoked ? context.getString(R.string.pair_again) : describe(report);
-            say.accept(again && report.problem() != null ? context.getString(R.string.will_retry, text) : text);
+            listener.say(again && report.problem() != null ? context.getString(R.string.will_retry, text) : text);
             if (again) {
                 retry = thread.schedule(() -> run(Math.min(2 * retryS, LAST_RETRY_S)), retryS, TimeUnit.SECONDS);
             }
         }
     }
 
+    private void note(Change change) {
+        if (change.isMove()) {
+            moveRefused = change.state().equals("refused");
+        } else if (change.state().equals("failed")) {
+            listener.onFailedStage();
+        }
+    }
+
     private String describe(Sync.Report report) {
         String text = context.getString(unfinished > 0 ? R.string.updating : R.string.up_to_date);
         for (Change change : report.changes()) {
-            if (change.state().equals("refused") || change.state().equals("failed")) {
+            boolean turnedDown = change.state().equals("refused") || change.state().equals("failed");
+            if (change.isMove()) {
+                return context.getString(turnedDown ? R.string.not_moved : R.string.moved, change.reason());
+            }
+            if (turnedDown) {
                 reason = String.valueOf(change.reason());
                 return context.getString(R.string.not_learned, reason);
             }
             text = context.getString(R.string.learned, change.version());
         }
         return report.problem() == null ? text : report.problem().getMessage().replaceAll("\\.?$", "") + ".";
+    }
+
+    void closeAndErase() throws IOException {
+        close();
+        sync.erase();
     }
 
     /** Its stages stay on disk, for this person's next pairing. */

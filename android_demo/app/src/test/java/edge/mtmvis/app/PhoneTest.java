@@ -10,74 +10,25 @@ import static org.robolectric.Shadows.shadowOf;
 import android.app.Activity;
 import android.app.AlertDialog;
 import android.content.Intent;
+import android.content.pm.PackageManager;
 import android.hardware.Sensor;
 import android.net.Uri;
-import android.view.View;
 import android.widget.AutoCompleteTextView;
-import android.widget.TextView;
 import edge.mtmvis.Prediction;
 import edge.mtmvis.testing.FineTuner;
 import edge.mtmvis.testing.Project;
 import java.io.File;
 import java.nio.file.Files;
 import java.util.List;
-import org.junit.Rule;
 import org.junit.Test;
-import org.junit.runner.RunWith;
 import org.robolectric.Robolectric;
 import org.robolectric.RuntimeEnvironment;
-import org.robolectric.android.controller.ActivityController;
 import org.robolectric.annotation.Config;
 import org.robolectric.annotation.GraphicsMode;
 import org.robolectric.shadows.ShadowAlertDialog;
 import org.robolectric.shadows.ShadowPowerManager;
 
-@RunWith(Runner.class)
-@Config(sdk = 35, qualifiers = "w380dp-h780dp-hdpi")
-@GraphicsMode(GraphicsMode.Mode.NATIVE)
-public class PhoneTest {
-    @Rule
-    public final Device device = new Device().withTouchscreen(true);
-
-    private ActivityController<PhoneActivity> screen;
-
-    private void open(String link) {
-        device.hub();
-        var intent = new Intent(Intent.ACTION_VIEW, link == null ? null : Uri.parse(link));
-        screen = Robolectric.buildActivity(PhoneActivity.class, intent).setup();
-        device.settle();
-    }
-
-    private View find(int id) {
-        return screen.get().findViewById(id);
-    }
-
-    private String text(int id) {
-        return ((TextView) find(id)).getText().toString();
-    }
-
-    private void press(int id) {
-        assertTrue(find(id).isShown() && find(id).performClick());
-        device.settle();
-    }
-
-    private void answer(int button) {
-        ShadowAlertDialog.getLatestAlertDialog().getButton(button).performClick();
-        device.settle();
-    }
-
-    private void record(String label, String motion, int seconds) throws Exception {
-        ((TextView) find(R.id.label)).setText(label);
-        press(R.id.record);
-        device.move(motion, 0, seconds);
-    }
-
-    private void restart() {
-        device.kill();
-        screen.pause().stop();
-        open(null);
-    }
-
+public class PhoneTest extends PhoneCase {
     @Test
     public void pairTeachOfflineRestartAndSeeTheNewModel() throws Exception {
         device.withMotionSensors().withPermissions();
@@ -268,6 +219,30 @@ public class PhoneTest {
             assertEquals("None of these, 00:10", text(R.id.recording));
             assertEquals(Prediction.UNKNOWN, device.hub().recorder.recording().label);
             press(R.id.discard);
+        }
+    }
+
+    @Test
+    public void aWatchTakesAWatchsView() throws Exception {
+        shadowOf(device.app.getPackageManager()).setSystemFeature(PackageManager.FEATURE_WATCH, true);
+        device.withMotionSensors().withBundle(Project.BUNDLE);
+        open(null);
+        assertEquals("View: watch", text(R.id.view));
+        assertEquals("left_wrist", Views.guess(device.app, List.of("phone", "upperarm", "left_wrist")));
+        assertEquals("watch", Views.guess(device.app, List.of()));
+    }
+
+    @Test
+    public void sensingGoesOnAfterARebootUnlessItWasPaused() throws Exception {
+        device.withMotionSensors().withPermissions().withBundle(Project.BUNDLE);
+        for (boolean paused : List.of(true, false)) {
+            Hub before = device.hub();
+            before.post(() -> before.setPaused(paused));
+            device.settle();
+            device.kill();
+            device.app.sendBroadcast(new Intent(Intent.ACTION_BOOT_COMPLETED));
+            device.settle();
+            assertEquals(paused, shadowOf(device.app).getNextStartedService() == null);
         }
     }
 

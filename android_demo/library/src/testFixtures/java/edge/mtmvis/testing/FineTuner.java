@@ -31,8 +31,12 @@ public final class FineTuner {
     }
 
     public void start() throws IOException {
-        ProcessBuilder serve = Project.python(
-                "edge_mtmvis", "serve", "tests/stored/model-1", "--port", port, "--json", "--database", database);
+        start(new File(Project.ROOT, "tests/stored/model-1"));
+    }
+
+    public void start(File model) throws IOException {
+        ProcessBuilder serve =
+                Project.python("edge_mtmvis", "serve", model, "--port", port, "--json", "--database", database);
         if (tls) {
             serve.command().add("--tls");
         }

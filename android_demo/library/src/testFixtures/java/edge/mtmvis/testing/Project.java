@@ -60,6 +60,11 @@ public final class Project {
         return new JSONObject(new String(Files.readAllBytes(new File(bundle, "manifest.json").toPath()), UTF_8));
     }
 
+    /** The reference bundle's manifest, as one person's. */
+    public static byte[] manifestOf(String subject) throws IOException {
+        return signed(manifest(BUNDLE).put("subject", subject));
+    }
+
     /** An edited manifest's file, under a checksum that is right. */
     public static byte[] signed(JSONObject manifest) {
         String zeros = "0".repeat(64), text = manifest.put("checksum", zeros).toString();
