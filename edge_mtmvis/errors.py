@@ -10,9 +10,10 @@ if TYPE_CHECKING:
     from pydantic import ValidationError
 
 _EXTRAS = {
+    **dict.fromkeys(("cryptography", "segno"), "browser"),
     **dict.fromkeys(("jinja2", "matplotlib"), "plot"),
     **dict.fromkeys(("torch", "onnx", "safetensors", "sklearn", "joblib", "threadpoolctl"), "train"),
-    **dict.fromkeys(("alembic", "cryptography", "dbos", "fastapi", "limits"), "server"),
+    **dict.fromkeys(("alembic", "dbos", "fastapi", "limits"), "server"),
     **dict.fromkeys(("prometheus_client", "psycopg", "sqlalchemy", "uvicorn"), "server"),
 }
 

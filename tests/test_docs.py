@@ -21,7 +21,7 @@ PAGES = [*sorted(ROOT.glob("docs/*.md")), ROOT / "android_demo/README.md"]
 VALUES = {"DATA...": "data", "DATA": "data", "MODEL": "model", "BUNDLE...": "bundle", "BUNDLE": "bundle"}
 VALUES |= {"NAME": "p9", "SUBJECT": "p9", "ACTIVITY": "walking"}
 QUICK = {"train": "--steps 15 --force", "evaluate": "--steps 15", "profile": "--runs 20 --paced-windows 0"}
-ELSEWHERE = re.compile(r"ucihar|ssh://|--target adb|^install|^worker|0\.0\.0\.0")
+ELSEWHERE = re.compile(r"ucihar|ssh://|--target (adb|browser)|^live|^install|^worker|0\.0\.0\.0")
 """These need a publisher, a device or a fleet, so here they are only parsed. Other tests have mocks."""
 
 

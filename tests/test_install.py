@@ -9,6 +9,7 @@ import zipfile
 import pytest
 
 import edge_mtmvis
+from edge_mtmvis.browser import vendor
 from tests import motion
 from tests.conftest import ROOT, cli
 
@@ -59,6 +60,8 @@ def test_the_base_install_has_no_torch_and_predicts_and_profiles(wheel, bundle, 
     names = zipfile.ZipFile(wheel).namelist()
     assert {name.partition("/")[0] for name in names if ".dist-info" not in name} == {"edge_mtmvis"}
     assert {"edge_mtmvis/demo/shoulder.parquet", "edge_mtmvis/demo/LICENSE.txt"} <= set(names)
+    page = {"page/index.html", "src/index.js", *(f"vendor/{name}" for name in vendor.SERVED)}
+    assert {f"edge_mtmvis/browser/web/{name}" for name in page} <= set(names)
     python = environment(tmp_path / "env", [wheel])
     assert not list(tmp_path.glob("env/lib/*/site-packages/torch*"))
     assert (

@@ -62,7 +62,7 @@ def profile(
     units: o.FromGroup,
     bundles: Annotated[list[Path], Argument(metavar="BUNDLE...", help="Folders that `export` wrote.")],
     target: Annotated[
-        str, Option(metavar="local|adb[:SERIAL]|ssh://HOST", help="Where to measure.")
+        str, Option(metavar="local|browser|adb[:SERIAL]|ssh://HOST", help="Where to measure.")
     ] = "local",
     engine: Annotated[
         list[str] | None, Option(metavar="onnx,tflite", help="By default, each one that the target has.")

@@ -6,7 +6,7 @@ import threading
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Option, Typer
+from typer import Argument, Option, Typer, echo
 
 import edge_mtmvis as api
 from edge_mtmvis.cli import options as o
@@ -26,7 +26,7 @@ Database = Annotated[
 Subject = Annotated[str, Argument(metavar="SUBJECT", help="The person's name or number.")]
 
 
-def _stop_signal() -> threading.Event:
+def stop_signal() -> threading.Event:
     stop = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: stop.set())
@@ -56,13 +56,14 @@ def serve(
         certificate=certificate,
         key=key,
     ) as address:
-        stop = _stop_signal()
+        stop = stop_signal()
         for text in address.notes:
             note(text)
         if as_json:
             emit(address, indent=None)
         else:
             say(f"Serving {model} at {address.url}, from {address.database}. Its API: {address.url}/docs")
+            say("For its page, pair a browser with: edge-mtmvis devices add SUBJECT --server URL")
             if address.fingerprint:
                 say(f"Fingerprint: {address.fingerprint}")
         sys.stdout.flush()
@@ -75,7 +76,7 @@ def worker(database: Database = None) -> None:
     """Learn stages from the fine-tuner's queue, on any machine that reaches its PostgreSQL."""
     from edge_mtmvis.server.worker import work
 
-    work(database, _stop_signal())
+    work(database, stop_signal())
 
 
 @app.command()
@@ -148,7 +149,7 @@ def delete_person(
 def add(
     subject: Subject,
     database: Database = None,
-    server: Annotated[str | None, Option(metavar="URL", help="Also print a pairing for the app.")] = None,
+    server: Annotated[str | None, Option(metavar="URL", help="Also print pairing links and a code.")] = None,
     fingerprint: Annotated[
         str | None,
         Option(metavar="SHA256|none", help="Of a proxy's certificate. By default, the server's own."),
@@ -166,6 +167,11 @@ def add(
         say(f"export EDGE_MTMVIS_FINGERPRINT={device.fingerprint}")
     if device.pairing:
         say(f"# For the app: {device.pairing}")
+    if device.link:
+        from edge_mtmvis.browser.invitation import qr_code
+
+        say(f"# For a browser: {device.link}")
+        echo(qr_code(device.link, margin="# "))
 
 
 @devices.command("list")

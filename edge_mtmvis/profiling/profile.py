@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
@@ -10,7 +11,7 @@ from edge_mtmvis.bundle.manifest import checked_formats
 from edge_mtmvis.bundle.storage import Bundle
 from edge_mtmvis.choices import Format
 from edge_mtmvis.disk.atomic import Folder
-from edge_mtmvis.errors import InputError
+from edge_mtmvis.errors import InputError, needing_extra
 from edge_mtmvis.profiling.adb import Adb
 from edge_mtmvis.profiling.budgets import Budget
 from edge_mtmvis.profiling.local import Local
@@ -66,7 +67,12 @@ def open_target(name: str) -> Target:
         return Adb(serial or None)
     if name.startswith("ssh://"):
         return Ssh(name)
-    raise InputError(f"The targets are local, adb, adb:SERIAL and ssh://HOST; got {name!r}.")
+    if kind == "browser":
+        with needing_extra():
+            from edge_mtmvis.profiling.browser import Browser
+
+        return Browser(name)
+    raise InputError(f"The targets are local, browser, adb, adb:SERIAL and ssh://HOST; got {name!r}.")
 
 
 def _engines(target: Target, folder: Path, wanted: list[Format] | None) -> list[Format]:
@@ -100,6 +106,8 @@ def profile(
     counts = list(dict.fromkeys(threads if isinstance(threads, Iterable) else [threads]))
     if not counts or not all(1 <= count <= MAX_THREADS for count in counts):
         raise InputError(f"--threads must be from 1 to {MAX_THREADS}; got {counts}.")
+    if target.startswith("browser") and counts != [1]:
+        raise InputError("A browser runs a bundle on one thread. Leave out --threads.")
     if not (1 <= runs <= MAX_WINDOWS and 0 <= paced_windows <= MAX_WINDOWS):
         raise InputError(
             f"--runs must be at least 1, --paced-windows at least 0, and neither over {MAX_WINDOWS:,}."
@@ -112,13 +120,16 @@ def profile(
     for folder in folders:
         Bundle.read(folder)
     device = open_target(target)
-    jobs = [(f, kind, count) for f in folders for kind in _engines(device, f, wanted) for count in counts]
-    scores = {} if data is None else {str(folder): score_bundle(folder, data, units) for folder in folders}
-    hardware, results = device.hardware(), []
-    with progress("Profiling", len(jobs)) as advance:
-        for job in jobs:
-            results.append(device.measure(*job, runs, paced_windows))
-            advance()
+    with device if isinstance(device, AbstractContextManager) else nullcontext():
+        jobs = [(f, kind, count) for f in folders for kind in _engines(device, f, wanted) for count in counts]
+        scores = (
+            {} if data is None else {str(folder): score_bundle(folder, data, units) for folder in folders}
+        )
+        hardware, results = device.hardware(), []
+        with progress("Profiling", len(jobs)) as advance:
+            for job in jobs:
+                results.append(device.measure(*job, runs, paced_windows))
+                advance()
     breaches = [breach for result in results for breach in budget.breaches(result, paced_windows)]
     return Profile(
         device.name,

@@ -23,6 +23,7 @@ from edge_mtmvis.server import downloads, metrics, published
 from edge_mtmvis.server.guards import ChangingPerson, Parts, Person, Service, StageBytes, operator
 from edge_mtmvis.server.intake import Intake
 from edge_mtmvis.server.jobs import Jobs
+from edge_mtmvis.server.page import page
 from edge_mtmvis.server.people import erase
 from edge_mtmvis.wire.messages import Change, Problem, Version
 from edge_mtmvis.wire.stage import MEDIA_TYPE
@@ -175,6 +176,7 @@ def create_app(engine: sa.Engine, jobs: Jobs) -> FastAPI:
     app.state.registry = metrics.registry_for(engine)
     app.include_router(device)
     app.include_router(operations)
+    app.include_router(page)
     app.add_middleware(metrics.Timed, registry=app.state.registry)
     for kind in (InputError, RequestValidationError, sa.exc.OperationalError, sa.exc.TimeoutError):
         app.add_exception_handler(kind, _explain)

@@ -8,6 +8,7 @@ from urllib.parse import urlencode
 
 import sqlalchemy as sa
 
+from edge_mtmvis.browser.invitation import page_link
 from edge_mtmvis.disk.checksum import sha256
 from edge_mtmvis.errors import InputError
 from edge_mtmvis.names import checked_name
@@ -22,13 +23,17 @@ SEEN_EVERY_S = 300
 
 @dataclass(frozen=True)
 class NewDevice:
-    """`fingerprint` is null if the server has a certificate from an authority. `pairing` is for the app."""
+    """`fingerprint` is null if the server has a certificate from an authority.
+
+    `pairing` is for the app, and `link` opens the page in a browser.
+    """
 
     id: str
     subject: str
     token: str
     fingerprint: str | None
     pairing: str | None
+    link: str | None
 
 
 @dataclass(frozen=True)
@@ -87,7 +92,8 @@ def add_device(
             fingerprint = None if fingerprint.lower() == "none" else checked_fingerprint(fingerprint)
         device, token = issue(connection, subject)
     query = urlencode({"server": server, "token": token, "fingerprint": fingerprint or ""})
-    return NewDevice(device, subject, token, fingerprint, server and f"mtmvis://pair?{query}")
+    pairing, link = server and f"mtmvis://pair?{query}", server and page_link(server, token)
+    return NewDevice(device, subject, token, fingerprint, pairing, link)
 
 
 def read_devices(connection: sa.Connection) -> list[Device]:

@@ -1,37 +1,24 @@
 """The server's certificate: the user's, or one that it makes and keeps in the database."""
 
-import datetime
 from pathlib import Path
 from urllib.parse import urlsplit
 
 import sqlalchemy as sa
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
-from cryptography.hazmat.primitives.asymmetric import ec
 
 from edge_mtmvis.errors import InputError
 from edge_mtmvis.server.database import put, setting
 from edge_mtmvis.server.tables import settings
+from edge_mtmvis.wire.certificate import new_certificate
 
 _OWN, _PIN = "certificate", "fingerprint"
-_VALID = datetime.timedelta(days=30 * 365)
-
-
-def _make() -> str:
-    key, now = ec.generate_private_key(ec.SECP256R1()), datetime.datetime.now(datetime.UTC)
-    name = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, "edge-mtmvis")])
-    builder = x509.CertificateBuilder(
-        name, name, key.public_key(), x509.random_serial_number(), now - datetime.timedelta(1), now + _VALID
-    )
-    pem = serialization.Encoding.PEM
-    secret = key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
-    return (builder.sign(key, hashes.SHA256()).public_bytes(pem) + secret).decode()
 
 
 def _own(connection: sa.Connection) -> bytes:
     pem = setting(connection, _OWN)
     if pem is None:
-        put(connection, settings, name=_OWN, value=(pem := _make()))
+        put(connection, settings, name=_OWN, value=(pem := new_certificate()))
     return pem.encode()
 
 

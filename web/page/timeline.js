@@ -1,0 +1,42 @@
+/** @typedef {{label: string, startMs: number, endMs: number}} Stretch Times are the wall clock's. */
+
+/** A longer silence than this ends a stretch. */
+const GAP_MS = 3000;
+
+/** What the wearer did today. */
+export class Timeline {
+  /** @param {Stretch[]} [stretches] */
+  constructor(stretches = []) {
+    this.stretches = stretches;
+    this.#dropEarlierDays();
+  }
+
+  #dropEarlierDays() {
+    const midnightMs = new Date().setHours(0, 0, 0, 0);
+    if (this.stretches[0]?.endMs < midnightMs)
+      this.stretches = this.stretches.filter((s) => s.endMs >= midnightMs);
+  }
+
+  /**
+   * @param {string} label
+   * @param {number} endMs
+   * @param {number} hopMs How long one answer stands for.
+   */
+  add(label, endMs, hopMs) {
+    this.#dropEarlierDays();
+    const last = this.stretches.at(-1);
+    const follows = last && Math.abs(endMs - hopMs - last.endMs) < GAP_MS;
+    if (follows && last.label === label) last.endMs = endMs;
+    else this.stretches.push({ label, startMs: follows ? last.endMs : endMs - hopMs, endMs });
+  }
+
+  /** Each label's seconds, in the order of their first appearance. */
+  totals() {
+    /** @type {Map<string, number>} */
+    const totals = new Map();
+    for (const { label, startMs, endMs } of this.stretches) {
+      totals.set(label, (totals.get(label) ?? 0) + (endMs - startMs) / 1000);
+    }
+    return totals;
+  }
+}
