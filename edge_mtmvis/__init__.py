@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from edge_mtmvis.recordings.sources import Files
     from edge_mtmvis.reporting.page import write_report
     from edge_mtmvis.runtime.episodes import Episode, episodes
+    from edge_mtmvis.runtime.frames import to_table
     from edge_mtmvis.runtime.labels import Prediction
     from edge_mtmvis.runtime.recognizer import Recognizer
     from edge_mtmvis.server.devices import add_device, list_devices, revoke_device
@@ -69,6 +70,7 @@ _MODULES = {
     "pull": "client.sync",
     "revoke_device": "server.devices",
     "serve": "server.serve",
+    "to_table": "runtime.frames",
     "train": "training.train",
     "undo": "training.index",
     "update": "training.update",
@@ -105,6 +107,7 @@ __all__ = [
     "pull",
     "revoke_device",
     "serve",
+    "to_table",
     "train",
     "undo",
     "update",

@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+DateOrder = Literal["day", "month"]
+LabelsClock = Literal["elapsed", "recorded"]
 Format = Literal["onnx", "tflite"]
 Precision = Literal["fp32", "fp16", "int8"]
 Protocol = Literal["new-people", "new-recordings", "stream", "personalise"]

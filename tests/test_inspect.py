@@ -46,7 +46,7 @@ HURTFUL = {
     "silent for 33%": [row for row in motion.rows(streams=ACC) if not 10 < row[4] < 20],
     "dead sensor": changed(motion.rows(["walking"], streams=ACC), lambda _: 5),
     "end of the sensor's range": changed(motion.rows(["jogging"], streams=ACC), lambda v: min(v, 15.5)),
-    "no gravity": changed(motion.rows(["walking"], streams=ACC), lambda v: v / 100),
+    "has gravity in it": [[*row[:3], "linear_acc", *row[4:]] for row in motion.rows(streams=ACC)],
     "clocks may differ": motion.rows(streams=ACC) + motion.rows(streams=motion.STREAMS[2:], start_s=900),
 }
 
@@ -88,6 +88,6 @@ def test_the_command_takes_the_reading_options_and_draws_without_torch(tmp_path)
     assert " torch" not in done.stderr
     assert "jogging" in (tmp_path / "a.svg").read_text()
     assert "watch/acc" in cli("inspect", data, *options).stdout
-    refused = cli("inspect", data)
+    refused = cli("inspect", data, "--acc-unit", "feet")
     assert (refused.returncode, refused.stdout) == (2, "")
-    assert "--time-unit" in refused.stderr
+    assert "--acc-unit takes" in refused.stderr

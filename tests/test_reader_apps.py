@@ -151,10 +151,11 @@ def test_an_export_gives_the_plain_tables_signals_and_answers(
             track = recording.tracks["", sensor]
             np.testing.assert_allclose(track.xyz.T, xyz, atol=1e-4)
             np.testing.assert_array_equal(track.time_us - track.time_us[0], np.rint(TIME_S * 1e6))
+    assert not caplog.text
     assert [
         prediction.best for prediction in stored_recognizer.predict(Files(zipped, view="phone"))
     ] == expected
-    assert not caplog.text
+    assert "The model takes watch/acc, which the data lacks" in caplog.text
 
 
 def test_predictions_carry_the_recordings_clock(tmp_path, stored_recognizer):
@@ -182,7 +183,7 @@ def test_exports_side_by_side_stay_apart(tmp_path):
 def test_physics_toolbox_may_write_several_rows_in_a_millisecond(tmp_path):
     rows = table(TOOLBOX, TIME_S // 0.04 * 0.04, ACC / G, LINEAR, GYRO, ACC[:, :2])
     (recording,) = read_recordings(save(tmp_path, {"a.csv": rows}))
-    assert len(recording.tracks["", "acc"].time_us) == 300
+    assert len(recording.tracks["", "acc"].time_us) == 600
 
 
 def test_edge_impulse_labels_come_from_its_list_or_else_from_the_name(tmp_path):
@@ -196,11 +197,11 @@ def test_edge_impulse_labels_come_from_its_list_or_else_from_the_name(tmp_path):
 IOS = EXPORTS["sensor logger, ios"]
 REFUSED = {
     "Accelerometer.csv: Sensor Logger reverses": {k: v for k, v in IOS.items() if k != "Metadata.csv"},
-    "Raw Data.csv: nothing says which sensor": {"Raw Data.csv": phyphox("", "m/s^2", ACC)},
+    "Raw Data.csv: gravity .* removed": {"Raw Data.csv": phyphox("", "m/s^2", GYRO)},
     "a.json: the JSON is damaged or cut off": {"a.json": json.dumps(EDGE_IMPULSE)[:-50]},
     "a.json: `payload` needs": {"a.json": '{"payload": {"interval_ms": 0, "sensors": [], "values": []}}'},
     "a.json: of JSON, only": {"a.json": "[1, 2]"},
-    "a.csv: there is no header row": {"a.csv": table("time|ax|ay|az", TIME_S, ACC)},
+    "a.csv: there is no header row": {"a.csv": table("time|light", TIME_S, TIME_S)},
     "a.csv has phone/linear_acc, but the model takes": {
         "a.csv": table("time|ax|ay|az|aT", TIME_S, LINEAR, TIME_S)
     },

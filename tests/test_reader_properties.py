@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from edge_mtmvis.recordings import spool, text
+from edge_mtmvis.recordings import spool, spooled, text
 from edge_mtmvis.recordings.reader import open_recordings
 from edge_mtmvis.signals.layout import Layout, StreamSpec
 from edge_mtmvis.signals.windows import cut_windows, label_windows
@@ -79,8 +79,9 @@ def test_row_order_and_chunking_change_no_window(tmp_path_factory, seed, order, 
     save(path, [rows[i] for i in np.argsort(keys[order])])
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(text, "BLOCK_CHARACTERS", 20_000 + 1000 * size)
-        patch.setattr(spool, "_STRIDE", 8)
-        patch.setattr(spool, "PIECE_READINGS", 16 * size)
+        patch.setattr(spool.Spool, "STRIDE", 8)
+        patch.setattr(spool, "HELD_READINGS", 500)
+        patch.setattr(spooled, "PIECE_READINGS", 16 * size)
         with open_recordings(path) as (stored,):
             blocks = list(stored.windows(LAYOUT))
     assert len(blocks) > 1

@@ -51,6 +51,12 @@ def _inspected(report: "Inspection") -> None:
     if report.routine_minutes:
         say()
         table(("Routine", "Minutes"), sorted(report.routine_minutes.items()))
+    for line in (
+        "",
+        "Columns:",
+        *(f"- {fate}: {', '.join(names)}" for fate, names in report.columns.items()),
+    ):
+        say(line)
     for title, lines in (("How it was read:", report.notes), ("What may hurt training:", report.warnings)):
         for line in ("", title, *(f"- {line}" for line in lines)) if lines else ():
             say(line)

@@ -1,10 +1,11 @@
 """The options that say how to read DATA, for every command that takes it."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from typer import Option
 
+from edge_mtmvis import choices
 from edge_mtmvis.cli.options import option_group
 from edge_mtmvis.cli.output import note
 from edge_mtmvis.errors import InputError
@@ -12,6 +13,13 @@ from edge_mtmvis.errors import InputError
 
 def _listed(text: str | None) -> list[str]:
     return [name.strip() for name in text.split(",")] if text else []
+
+
+def _offsets(text: str | None) -> list[float] | None:
+    try:
+        return [float(number) for number in _listed(text)] or None
+    except ValueError:
+        raise InputError(f"--acc-offset takes one number, or one for each axis; not {text!r}.") from None
 
 
 def _pairs(given: list[str] | None, usage: str) -> list[tuple[str, str]]:
@@ -43,7 +51,7 @@ def reads_data(
         Path | None, Option(metavar="FILE.csv", help="Labels as intervals: start_s, end_s, label.")
     ] = None,
     labels_clock: Annotated[
-        Literal["elapsed", "recorded"] | None,
+        choices.LabelsClock | None,
         Option(help="Whether the intervals count from a recording's start or are on its clock."),
     ] = None,
     relabel: Annotated[
@@ -59,7 +67,10 @@ def reads_data(
         str | None,
         Option(metavar="PATTERN", help="What the folders name, as in subject/label or label.csv; or none."),
     ] = None,
-    view: Annotated[str | None, Option(metavar="NAME", help="The device, where the data names none.")] = None,
+    view: Annotated[
+        str | None,
+        Option(metavar="NAME", help="The device, where the data names none; or OLD=NEW to rename."),
+    ] = None,
     sensors: Annotated[str | None, Option(metavar="NAMES", help="Read only these, as in acc,gyro.")] = None,
     column: Annotated[
         list[str] | None,
@@ -74,11 +85,14 @@ def reads_data(
     rate: Annotated[
         float | None, Option(metavar="HZ", help="Readings a second, where the data has no times.")
     ] = None,
-    acc_unit: Annotated[str | None, Option(help="m/s2, g or mg, where the data does not say.")] = None,
-    gyro_unit: Annotated[str | None, Option(help="rad/s or deg/s, where the data does not say.")] = None,
-    date_order: Annotated[
-        Literal["day", "month"] | None, Option(help="Which is first in 03/05/2024.")
+    acc_unit: Annotated[
+        str | None, Option(help="m/s2, g or mg; g/16384 for counts; -g for Apple's sign.")
     ] = None,
+    acc_offset: Annotated[
+        str | None, Option(metavar="COUNTS", help="What acc reads at 0 g, as in 512 or 330,335,342.")
+    ] = None,
+    gyro_unit: Annotated[str | None, Option(help="rad/s or deg/s; deg/s/131 for counts.")] = None,
+    date_order: Annotated[choices.DateOrder | None, Option(help="Which is first in 03/05/2024.")] = None,
     encoding: Annotated[str | None, Option(help="If not UTF-8, UTF-16 or Windows-1252.")] = None,
 ) -> dict[str, Any]:
     """The command gets `data` and `units` as the Python API takes them."""
@@ -105,5 +119,6 @@ def reads_data(
         rate_hz=rate,
         date_order=date_order,
         encoding=encoding,
+        acc_offset=_offsets(acc_offset),
     )
     return {"data": files if given["data"] else None, "units": Units(acc_unit, gyro_unit)}

@@ -30,6 +30,7 @@ class Scorecard:
     are for the HTML report, and are filled only when it is asked for.
     """
 
+    ROWS = "by_activity"
     label: LabelScores | None
     overall: Scores
     by_activity: dict[str, Scores]

@@ -49,6 +49,7 @@ class Profile:
     If data was given, each bundle has its `accuracy` of `label`, and the rest of a `BundleScore` after that.
     """
 
+    ROWS = "results"
     target: str
     hardware: str
     results: list[Measurement]

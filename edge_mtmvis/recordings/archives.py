@@ -1,5 +1,6 @@
 """Unpacking zip and tar files within a limit, and never outside their folder."""
 
+import gzip
 import lzma
 import re
 import shutil
@@ -7,12 +8,14 @@ import tarfile
 import zipfile
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path, PurePath
 from typing import IO
 
 from edge_mtmvis.errors import InputError
 
 MAX_UNPACKED_BYTES = 32 << 30
+MAX_WORKBOOK_BYTES = 1 << 30
 MAX_FILES = 100_000
 MAX_NESTING = 4
 _DAMAGED = (zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError, RuntimeError, EOFError, OSError)
@@ -35,6 +38,7 @@ class Unpacker:
         """`wanted` picks files and inner zips by their path within the outermost folder or archive."""
         self._scratch, self._wanted = scratch, wanted
         self._bytes = self._files = self._archives = 0
+        self._gunzipped: dict[Path, Path] = {}
 
     def _count(self, shown: PurePath, files: int, size: int) -> None:
         self._files += files
@@ -75,6 +79,27 @@ class Unpacker:
         except _DAMAGED as error:
             raise InputError(f"{shown} cannot be unpacked: {' '.join(str(error).split())}") from None
         return folder
+
+    def gunzip(self, path: Path, shown: PurePath) -> Path:
+        """Files that lay side by side are unpacked side by side."""
+        folder = self._gunzipped.setdefault(path.parent, self._scratch / f"gunzipped{len(self._gunzipped)}")
+        folder.mkdir(exist_ok=True)
+        try:
+            with gzip.open(path) as content, (folder / path.stem).open("wb") as file:
+                while part := content.read(1 << 22):
+                    self._count(shown, 0, len(part))
+                    file.write(part)
+        except _DAMAGED as error:
+            raise InputError(f"{shown} cannot be unpacked: {error}") from None
+        return folder / path.stem
+
+    def count_zip(self, path: Path, shown: PurePath) -> None:
+        """Refuse a workbook that would unpack to too much. Its own reader finds any other fault."""
+        with suppress(*_DAMAGED), zipfile.ZipFile(path) as zipped:
+            if sum(member.file_size for member in zipped.infolist()) > MAX_WORKBOOK_BYTES:
+                raise InputError(
+                    f"{shown} unpacks to more than {MAX_WORKBOOK_BYTES >> 30} GiB. Save it as CSV."
+                )
 
     def _walk(self, path: Path, root: Path, above: PurePath, depth: int) -> dict[PurePath, Path]:
         if not path.is_dir():

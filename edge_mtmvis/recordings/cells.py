@@ -1,14 +1,11 @@
 """SQL that turns text cells into numbers and times, and refuses those that are neither."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
-from itertools import pairwise
+from collections.abc import Callable, Iterable
 from pathlib import Path
-from statistics import median
 from typing import NamedTuple
 
 from edge_mtmvis.errors import InputError
-from edge_mtmvis.signals.units import microseconds_in
 
 UNIX_TIME_US = (946_684_800e6, 4_102_444_800e6)
 """From the year 2000 to 2100."""
@@ -21,10 +18,13 @@ _DAYS = {
 }
 _EITHER_WAY = r"(\d\d?)([/-])(\d\d?)[/-]\d+"
 _CLOCKS = (" %H:%M:%S.%n", " %H:%M:%S", " %I:%M:%S.%n %p", " %I:%M:%S %p", " %H:%M", " %I:%M %p")
-_SLOWEST_STEP_US = 5e5
 _HOUR_US = 3_600_000_000
 Distinct = Callable[[str], Iterable[str]]
 """Gives each value that an expression takes in the whole file."""
+
+
+class DateOrderError(InputError):
+    """Dates that can be read day first or month first."""
 
 
 class Sql(NamedTuple):
@@ -48,6 +48,11 @@ def path_literal(path: Path) -> str:
 
 def is_number(cell: str) -> bool:
     return bool(_NUMBER.fullmatch(cell))
+
+
+def to_number(cell: str) -> float:
+    """For a cell that `is_number`."""
+    return float(cell.replace(",", ".").replace("\u2212", "-"))
 
 
 def filled(cells: Iterable[str]) -> list[str]:
@@ -83,19 +88,6 @@ def number(column: str, kind: str, header: str, decimal_comma: bool) -> Sql:
     return Sql(f"{cell}::{kind}", f"{or_refuse(parsed, column, f'{header} holds', complaint)}::{kind}")
 
 
-def unix_unit(sample: Sequence[str]) -> str | None:
-    """The unit in which these are Unix times of this century, at a rate that a motion sensor has."""
-    times = sorted(
-        {float(cell.replace(",", ".")) for cell in sample if is_number(cell) and cell[0].isdigit()}
-    )
-    for unit in ("s", "ms", "us", "ns") if len(times) > 1 else ():
-        scale = microseconds_in(unit)
-        step_us = median(later - earlier for earlier, later in pairwise(times)) * scale
-        if UNIX_TIME_US[0] < median(times) * scale < UNIX_TIME_US[1] and step_us <= _SLOWEST_STEP_US:
-            return unit
-    return None
-
-
 def _date_order(column: str, distinct: Distinct) -> str:
     """Either order will do for a file that has one date."""
     found = distinct(f"split_part(trim({column}), ' ', 1)")
@@ -103,12 +95,14 @@ def _date_order(column: str, distinct: Distinct) -> str:
     if any(second > 12 for _, second in dates):
         return "month"
     if len(dates) > 1 and all(first <= 12 for first, _ in dates):
-        raise InputError("its dates can be read day first or month first. Pass --date-order day or month.")
+        raise DateOrderError("its dates can be read either way round. Pass --date-order day, or month.")
     return "day"
 
 
 def date_us(column: str, header: str, first: str, order: str | None, distinct: Distinct) -> Sql:
     """Microseconds, for dates or times of day that are spelled like the `first` one."""
+    if first.endswith("]"):  # A zone's name after its offset, as Java writes it.
+        column, first = f"trim(split_part({column}, '[', 1))", first.partition("[")[0].strip()
     cell = f"regexp_replace(replace(trim({column}), ',', '.'), '(:\\d\\d:\\d\\d):', '\\1.')"
     days = next((days for start, days in _DAYS.items() if re.match(start, first)), ("%Y-%m-%d",))
     if either := re.match(_EITHER_WAY, first):

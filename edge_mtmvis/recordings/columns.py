@@ -1,40 +1,20 @@
 """What a table's columns mean, in the long and the wide form."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from edge_mtmvis.errors import InputError
-from edge_mtmvis.names import SENSOR_SPELLINGS, folded, plain_name, sensor_name
-from edge_mtmvis.recordings.apps import App, app_of
-from edge_mtmvis.signals.units import TIME_UNITS
+from edge_mtmvis.names import plain_name
+from edge_mtmvis.recordings import vocabulary as v
+from edge_mtmvis.recordings.apps import SIDE_FILES, App, app_of
+from edge_mtmvis.signals.units import microseconds_in, sensor_measured_in
 
 TEXT_COLUMNS = ("subject", "session", "recording", "view", "sensor", "unit", "label", "routine")
-MOTION_SENSORS = ("acc", "gyro", "mag", "linear_acc", "gravity")
-UNIT_SUFFIX = f"(?:_(?:in_)?({'|'.join(TIME_UNITS)}))?"
-_TIME = re.compile(f"(?:time|timestamp|datetime|date_time){UNIT_SUFFIX}")
-_OTHER_TIME = re.compile(
-    f"(?:t|ts|date|time_stamp|epoch|unix_time(?:stamp)?|(?:time_)?elapsed(?:_time)?){UNIT_SUFFIX}"
-)
-_CHANNEL = re.compile(r"(?:(.+)_)?([xyz])(?:_(g|mg|dps))?")
-_UNIT = re.compile(r"(.*?)\s*[(\[]([^()\[\]]*)[)\]]")
-_SENSOR = "|".join((*SENSOR_SPELLINGS, *MOTION_SENSORS))
-_SYNONYMS = (
-    (r"linear_?accel(erometer|eration)?", "linear_acc"),
-    (r"total_?acceleration", "acc"),
-    (r"magnetic_?field", "mag"),
-    (r"angular_?velocity|rotation_?rate", "gyro"),
-)
-_AXIS_SPELLINGS = (
-    (r"\b(\w*_)?([xyz])_axis\b", r"\1\2"),
-    (rf"\b(\w*_)?({_SENSOR})([xyz])\b", r"\1\2_\3"),
-    (rf"\b([xyz])_({_SENSOR})\b", r"\2_\1"),
-    (r"\bseconds(_elapsed)?\b", "elapsed_s"),
-    (r"\bmillis(econds)?\b", "elapsed_ms"),
-)
-PLACE = re.compile(r"(.*_)?(gps|gnss|ecef|utm|location|pos|position|coords?|coordinates?)")
-"""Three numbers that say where somebody is. They never reach a model."""
+UNUSED = "not used"
+_ANGLE_UNITS = ("°", "deg", "degree", "degrees", "rad")
 
 
 class NoReadingsError(InputError):
@@ -42,148 +22,225 @@ class NoReadingsError(InputError):
 
 
 class Channels(NamedTuple):
-    """Three columns that hold one stream. In the long form, each row names its view and sensor."""
+    """Three columns that hold one stream. In the long form, each row names its view and sensor.
+
+    `assumed` says that nothing named the sensor, so it is `acc` only if it has gravity.
+    """
 
     view: str
     sensor: str
     unit: str
     columns: tuple[int, ...]
+    assumed: bool = False
 
 
-@dataclass(frozen=True)
+class Clock(NamedTuple):
+    """A column that may hold the time. It is `doubtful` if its name only hints at that."""
+
+    column: int
+    unit: str
+    doubtful: bool
+
+
+@dataclass
 class Columns:
-    """Column positions. `clocks` has each column that may hold the time, best first, with its unit.
+    """Column positions. `clocks` come best first, and `left_out` says why some columns are not read.
 
-    `take` is set for a file that holds one sensor of several: it is the rest of the file's name.
+    `take` is set for a file that holds one part of a recording: it is the rest of the file's name.
+    `names_devices` says that the column of views has another name, and counts only if it has several.
     """
 
-    clocks: list[tuple[int, str]]
-    date: int | None
-    text: dict[str, int]
-    channels: list[Channels]
+    header: Sequence[str]
     app: App | None
-    take: str | None
+    clocks: list[Clock] = field(default_factory=list)
+    date: int | None = None
+    text: dict[str, int] = field(default_factory=dict)
+    channels: list[Channels] = field(default_factory=list)
+    take: str | None = None
+    names_devices: bool = False
+    left_out: dict[int, str] = field(default_factory=dict)
+
+    def leave_out(self, group: Channels, reason: str) -> None:
+        self.left_out |= dict.fromkeys(group.columns, reason)
+
+    def fates(self, clock: int | None) -> dict[str, str]:
+        """What became of each column."""
+        fates = {i: f"{UNUSED}: {reason}" for i, reason in self.left_out.items()}
+        fates |= {i: name for name, i in self.text.items()}
+        if clock is not None:
+            fates |= dict.fromkeys({clock, clock if self.date is None else self.date}, "time")
+        for group in self.channels:
+            fates |= dict.fromkeys(group.columns, f"{group.view}/{group.sensor}".strip("/") or "readings")
+        return {name.strip(): fates.get(i, UNUSED) for i, name in enumerate(self.header) if name.strip()}
 
 
-def name_and_unit(header: str) -> tuple[str, str]:
-    match = _UNIT.fullmatch(header.strip())
-    return (plain_name(match[1]), match[2].strip()) if match else (plain_name(header), "")
-
-
-def _respelled(name: str, spellings: Sequence[tuple[str, str]]) -> str:
-    for pattern, replacement in spellings:
-        name = re.sub(pattern, replacement, name)
-    return name
-
-
-def _renames(columns: Mapping[str, str]) -> dict[str, tuple[str, str]]:
+def renames(columns: Mapping[str, str]) -> dict[str, tuple[str, str]]:
     """`--column`, as the project's name and unit for each of the file's names."""
-    renames: dict[str, tuple[str, str]] = {}
+    found: dict[str, tuple[str, str]] = {}
     for given, theirs in columns.items():
-        ours, unit = name_and_unit(given)
+        ours, unit = v.name_and_unit(given)
+        cells = [v.name_and_unit(cell)[0] for cell in theirs.split(",")]
         if ours == "ignore":
-            renames |= {name_and_unit(cell)[0]: ("", "") for cell in theirs.split(",")}
-        elif ours in TEXT_COLUMNS or _TIME.fullmatch(ours) or _CHANNEL.fullmatch(ours):
-            renames[name_and_unit(theirs)[0]] = ours, unit
-        elif len(axes := theirs.split(",")) == 3:
-            renames |= {name_and_unit(c)[0]: (f"{ours}_{a}", unit) for a, c in zip("xyz", axes, strict=True)}
+            found |= dict.fromkeys(cells, ("", ""))
+        elif len(cells) == 3:
+            found |= {cell: (f"{ours}_{axis}", unit) for axis, cell in zip("xyz", cells, strict=True)}
+        elif ours in TEXT_COLUMNS or v.TIME.fullmatch(ours) or v.channel_named(ours):
+            found[v.name_and_unit(theirs)[0]] = ours, unit
         else:
             raise InputError(
-                f"--column {given}={theirs} names nothing that is read. "
+                f"--column names nothing that is read in '{given}={theirs}'. "
                 "Examples: time_ms=t, label=activity, acc=ax,ay,az, ignore=index."
             )
-    return renames
+    return found
 
 
-def _named(header: Sequence[str], columns: Mapping[str, str]) -> tuple[list[tuple[str, str]], App | None]:
-    """The project's name for each column, with its unit, and the app that writes such a header."""
-    theirs, renames = [name_and_unit(cell) for cell in header], _renames(columns)
-    app = app_of([name for name, _ in theirs if name not in renames])
+class _Name(NamedTuple):
+    """The project's name for a column. It is `given` if that comes from `--column`."""
+
+    name: str
+    unit: str
+    given: bool
+
+
+def _named(
+    header: Sequence[str], stem: str, title: str, columns: Mapping[str, str]
+) -> tuple[list[_Name], App | None]:
+    """The project's name for each column, and the app that writes such a file."""
+    theirs, given = [v.name_and_unit(cell) for cell in header], renames(columns)
+    app = app_of([name for name, _ in theirs if name not in given], plain_name(stem), title)
     spellings = [(f"^(?:{old})$", new) for old, new in app.columns.items()] if app else []
-    spellings += [*_SYNONYMS, *_AXIS_SPELLINGS]
-    taken = {renames[name][0] for name, _ in theirs if name in renames}
-    clock_taken = any(map(_TIME.fullmatch, taken))
+    taken = {given[name][0] for name, _ in theirs if name in given}
     named = []
     for name, unit in theirs:
-        if name in renames:
-            named.append((renames[name][0], renames[name][1] or unit))
+        if name in given:
+            named.append(_Name(given[name][0], given[name][1] or unit, True))
         else:
-            name = name if _TIME.fullmatch(name) else _respelled(name, spellings)
-            named.append(("" if name in taken or (clock_taken and _TIME.fullmatch(name)) else name, unit))
+            name = v.respelled(v.respelled(name, spellings))
+            named.append(_Name("" if name in taken else name, unit, False))
     return named, app
 
 
 def is_header(cells: Sequence[str], columns: Mapping[str, str]) -> bool:
     if sum(bool(re.search("[xyzXYZ]", cell)) for cell in cells) < 2 and not columns:
         return False
-    return sum(bool(_CHANNEL.fullmatch(name)) for name, _ in _named(cells, columns)[0]) >= 2
+    return sum(bool(v.channel_named(column.name)) for column in _named(cells, "", "", columns)[0]) >= 2
 
 
-def _view_and_sensor(stem: str) -> tuple[str, str]:
-    """Split `left_wrist_linear_acc`: the sensor is the last word, or two if it is linear."""
-    words = stem.split("_")
-    size = 2 if words[-2:-1] == ["linear"] else 1
-    return "_".join(words[:-size]), sensor_name("_".join(words[-size:]))
+def _why_not(stem: str, sensor: str, unit: str, given: bool) -> str:
+    """Why three columns are no stream, if they are not."""
+    if v.PLACE.fullmatch(stem):
+        return "a position"
+    known = given or sensor in v.MOTION_SENSORS or sensor_measured_in(unit) in ("acc", "gyro")
+    return "not motion" if not known and (v.NOT_MOTION.fullmatch(stem) or unit in _ANGLE_UNITS) else ""
 
 
-def sensor_in_name(stem: str) -> tuple[str, str]:
-    """The one sensor that a file's name gives, if any, and the rest of the name."""
-    name = re.sub(r"_\d+_\d+hz.*", "", _respelled(plain_name(stem), _SYNONYMS))
-    parts = re.split(rf"(?:^|_)({_SENSOR})(?=_|$)", name)
-    return (sensor_name(parts[1]), (parts[0] + parts[2]).strip("_")) if len(parts) == 3 else ("", name)
-
-
-def _channels(named: list[tuple[str, str]]) -> list[Channels]:
-    axes: dict[str, dict[str, tuple[int, str]]] = {}
-    for position, (name, unit) in enumerate(named):
-        if (match := _CHANNEL.fullmatch(name)) and not PLACE.fullmatch(match[1] or ""):
-            axes.setdefault(match[1] or "", {})[match[2]] = position, unit or match[3] or ""
-    channels = []
-    for stem, found in axes.items():
-        view, sensor = _view_and_sensor(stem)
-        if missing := [axis for axis in "xyz" if axis not in found]:
-            if sensor in MOTION_SENSORS or (not stem and len(axes) == 1):
-                raise InputError(f"the column {f'{stem}_{missing[0]}'.lstrip('_')} is missing.")
+def _triples(named: list[_Name], found: Columns) -> list[Channels]:
+    """Each x, y and z that belong together. Those of `--column` come first, and then the plainest names."""
+    axes: dict[str, dict[str, tuple[int, v.Channel]]] = {}
+    for position, column in enumerate(named):
+        if channel := v.channel_named(column.name):
+            channel = channel._replace(unit=column.unit or channel.unit)
+            axes.setdefault(channel.stem, {}).setdefault(channel.axis, (position, channel))
+    triples, incomplete = [], {}
+    for stem, group in axes.items():
+        position, first = next(iter(group.values()))
+        if missing := [axis for axis in "xyz" if axis not in group]:
+            if (first.sensor in v.MOTION_SENSORS and len(stem) > 1) or len(axes) == 1:
+                incomplete[first.view, first.sensor] = f"{stem}_{missing[0]}".lstrip("_")
             continue
-        units = {unit for _, unit in found.values() if unit}
-        if len(units) > 1:
+        units = {channel.unit for _, channel in group.values()} - {""}
+        triple = Channels(first.view, first.sensor, min(units, default=""), tuple(group[a][0] for a in "xyz"))
+        if reason := _why_not(stem, first.sensor, triple.unit, named[position].given):
+            found.leave_out(triple, reason)
+        elif len(units) > 1:
             raise InputError(f"the axes of {stem or 'x, y, z'} are in different units.")
-        columns = tuple(found[axis][0] for axis in "xyz")
-        channels.append(Channels(view, sensor, "".join(units), columns))
-    return channels
+        else:
+            triples.append(((not named[position].given, stem.count("_")), triple))
+    for key in incomplete.keys() - {triple[:2] for _, triple in triples}:
+        raise InputError(f"the column {incomplete[key]} is missing.")
+    return [triple for _, triple in sorted(triples, key=lambda ranked: ranked[0])]
 
 
-def read_header(header: Sequence[str], stem: str, columns: Mapping[str, str]) -> Columns:
-    """Find the time, the streams and the optional columns. `stem` is the file's name."""
-    named, app = _named(header, columns)
-    names = [name for name, _ in named]
-    for name in names:
-        used = name in TEXT_COLUMNS or _TIME.fullmatch(name) or _CHANNEL.fullmatch(name)
-        if used and names.count(name) > 1:
-            raise InputError(f"the column {name} appears twice. Remove or rename one.")
+def _with_sensors(triples: list[Channels], in_name: str) -> list[Channels]:
+    """Give a sensor to those that name none: by their unit, by the file's name, or else `acc`."""
+    has_acc = any(group.sensor in ("acc", "linear_acc") for group in triples)
+    result = []
+    for group in triples:
+        measured = sensor_measured_in(group.unit)
+        if not group.sensor and in_name and len(triples) == 1:
+            group = group._replace(sensor=in_name)
+        elif not group.sensor and (measured or not has_acc):
+            group = group._replace(sensor=measured or "acc", assumed=measured in ("", "acc"))
+        elif group.sensor not in v.MOTION_SENSORS and measured in ("acc", "gyro") and not has_acc:
+            # A sensor's name in another language, or one for each of several devices.
+            alike = [other for other in triples if sensor_measured_in(other.unit) == measured]
+            view = f"{group.view}_{group.sensor}".strip("_") if len(alike) > 1 else group.view
+            group = group._replace(view=view, sensor=measured, assumed=measured == "acc")
+        result.append(group)
+    if {group.view for group in result} <= {"", "imu", "sensor"}:
+        result = [group._replace(view="") for group in result]
+    return result
+
+
+def _wide(triples: list[Channels], stem: str, found: Columns, given: bool) -> None:
+    app, name = found.app, plain_name(stem)
+    in_name, rest = v.sensor_in_name(app.own_name(name) if app else name)
+    if app and not in_name and not triples[0].sensor and SIDE_FILES.fullmatch(name):
+        raise NoReadingsError("it holds no motion.")
+    groups = _with_sensors(triples, in_name)
+    if (app and app.view) or (len(groups) == 1 and in_name and (app or groups[0].sensor == in_name)):
+        found.take = rest
+    if app and len(groups) == 1 and not given:
+        groups = [groups[0]._replace(sensor=app.sensor_in(name) or groups[0].sensor)]
+    for group in groups:
+        if not group.sensor:
+            found.leave_out(group, "nothing names their sensor")
+        elif group[:2] in [kept[:2] for kept in found.channels]:
+            found.leave_out(group, f"a second {group.sensor}")
+        else:
+            found.channels.append(group)
+
+
+def _text(names: list[str]) -> dict[str, int]:
     text = {name: names.index(name) for name in TEXT_COLUMNS if name in names}
-    found, take = _channels(named), None
-    bare = [group for group in found if not group.sensor]
-    channels = bare if bare and "sensor" in text else [group for group in found if group.sensor]
-    in_name, rest = sensor_in_name(stem)
-    if len(found) == 1 and "sensor" not in text and in_name and (app or bare):
-        sensor = app.files.get(plain_name(stem).rstrip("_()0123456789")) if app else None
-        channels, take = [found[0]._replace(sensor=sensor or found[0].sensor or in_name)], rest
-    elif bare and not channels and bare[0].unit in ("rad/s", "deg/s"):
-        channels = [bare[0]._replace(sensor="gyro")]
-    if not channels:
+    for ours, patterns in v.ALIASES.items():
+        for i in (i for pattern in patterns for i, name in enumerate(names) if re.fullmatch(pattern, name)):
+            text.setdefault(ours, i)
+    return text
+
+
+def _clocks(named: list[_Name]) -> list[Clock]:
+    clocks: dict[int, Clock] = {}
+    for pattern in (v.TIME, v.OTHER_TIME, v.MAYBE_TIME):
+        matches = ((i, pattern.fullmatch(column.name)) for i, column in enumerate(named) if column.name)
+        found = [Clock(i, m[1] or named[i].unit, pattern is v.MAYBE_TIME) for i, m in matches if m]
+        for clock in sorted(found, key=lambda clock: not microseconds_in(clock.unit)):
+            clocks.setdefault(clock.column, clock)
+    return [clock for i, clock in clocks.items() if named[i].given] or list(clocks.values())
+
+
+def read_header(header: Sequence[str], stem: str, columns: Mapping[str, str], title: str = "") -> Columns:
+    """Find the time, the streams and the optional columns. `stem` is the file's name."""
+    named, app = _named(header, stem, title, columns)
+    names = [column.name for column in named]
+    for name, count in Counter(names).items():
+        if count > 1 and (name in TEXT_COLUMNS or v.TIME.fullmatch(name) or v.channel_named(name)):
+            raise InputError(f"the column {name} appears twice. Remove or rename one.")
+    found = Columns(
+        header, app, _clocks(named), names.index("date") if "date" in names else None, _text(names)
+    )
+    found.names_devices = "view" in found.text and "view" not in names
+    triples = _triples(named, found)
+    bare = [group for group in triples if not group.sensor and not group.view]
+    if bare and "sensor" in found.text:
+        found.channels = bare[:1]
+    elif triples:
+        found.text = {name: i for name, i in found.text.items() if name not in ("sensor", "unit")}
+        _wide(triples, stem, found, named[triples[0].columns[0]].given)
+    if not found.channels:
         shown = ", ".join(header[:12]) + (", ..." if len(header) > 12 else "")
         raise NoReadingsError(
-            "nothing says which sensor x, y and z are. Add a `sensor` column, or pass --column acc=x,y,z "
-            "(or linear_acc, if gravity was removed, or gyro)."
-            if bare
-            else "there are no readings: expected the columns sensor, x, y, z, or one for each channel such "
-            f"as acc_x, acc_y, acc_z; found {shown}. Name them with --column, as in acc=ax,ay,az."
+            "there are no readings: expected the columns sensor, x, y, z, or one for each channel such "
+            f"as acc_x, acc_y, acc_z; found {shown}. Name them, as in --column acc=ax,ay,az."
         )
-    clocks: list[tuple[int, str]] = []
-    for pattern in (_TIME, _OTHER_TIME):
-        matches = [
-            (i, m[1] or unit) for i, (name, unit) in enumerate(named) if (m := pattern.fullmatch(name))
-        ]
-        clocks += sorted(matches, key=lambda clock: folded(clock[1]) not in TIME_UNITS)
-    return Columns(clocks, names.index("date") if "date" in names else None, text, channels, app, take)
+    return found

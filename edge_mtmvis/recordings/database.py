@@ -8,8 +8,8 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import dataclass
-from functools import cache
+from dataclasses import dataclass, field
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -26,17 +26,19 @@ _WORKERS = min(os.cpu_count() or 1, 4)
 
 
 @contextmanager
-def blame(name: object) -> Iterator[None]:
+def blame(name: object, if_not_text: type[InputError] = InputError) -> Iterator[None]:
     """Turn any failure to read a file into a message that names it."""
     try:
         yield
     except UnicodeError:
-        raise InputError(
+        raise if_not_text(
             f"{name} is not UTF-8 text. Save it as 'CSV UTF-8', or name its encoding with --encoding."
         ) from None
     except NoReadingsError as error:
         raise NoReadingsError(f"{name}: {error}") from None
-    except (InputError, OSError, csv.Error) as error:
+    except csv.Error as error:
+        raise if_not_text(f"{name} is not a table: {error}.") from None
+    except (InputError, OSError) as error:
         raise InputError(f"{name}: {error}") from None
     except duckdb.Error as error:
         _engine.cache_clear()  # After an internal error, DuckDB refuses every further query.
@@ -44,6 +46,7 @@ def blame(name: object) -> Iterator[None]:
         raise InputError(f"{name}: {' '.join(reason.split())[:400]}") from None
 
 
+@lru_cache(maxsize=4096)
 def tidy(cell: str | None) -> str:
     return unicodedata.normalize("NFC", cell or "").replace("\0", "").replace("\xa0", " ").strip()
 
@@ -74,6 +77,8 @@ class Database:
     def _run(self, query: Sql, block: Block) -> list[Any]:
         with self.connection.cursor() as cursor:
             cursor.execute("SET enable_progress_bar = false")
+            if block.frame is not None:
+                cursor.register("frame", block.frame)
             try:
                 found = cursor.execute(f"WITH block AS (FROM {block.rows}) {query.quick}").fetchnumpy()
             except duckdb.DataError:
@@ -81,6 +86,15 @@ class Database:
         if block.file:
             block.file.unlink()
         return list(found.values())
+
+    def peek(self, block: Block, select: str, count: int) -> tuple[list[str], list[list[str]]]:
+        """The SQL type of each column, and what `select` gives for the first rows."""
+        with self.connection.cursor() as cursor:
+            if block.frame is not None:
+                cursor.register("frame", block.frame[:count])
+            kinds = [str(kind) for kind in cursor.sql(f"FROM {block.rows}").types]
+            rows = cursor.execute(f"SELECT {select} FROM {block.rows} LIMIT {count}").fetchall()
+        return kinds, [list(row) for row in rows]
 
     def each(self, blocks: Iterable[Block], query: Sql) -> Iterator[list[Any]]:
         """The columns that a query on `block` gives for each one, in order."""
@@ -103,9 +117,17 @@ class Cells:
     blocks: Callable[[], Iterable[Block]]
     kinds: dict[int, str]
     decimal_comma: bool = False
+    _firsts: dict[int, list[str]] = field(default_factory=dict)
 
     def first(self, column: int) -> list[str]:
-        return cells.filled(row[column] for row in self.sample if column < len(row))
+        """The filled cells of the sample."""
+        if column not in self._firsts:
+            self._firsts[column] = cells.filled(row[column] for row in self.sample if column < len(row))
+        return self._firsts[column]
+
+    def holds_times(self, i: int) -> bool:
+        """Whether it has dates or times of day, and not numbers."""
+        return any(":" in cell for cell in self.first(i)[:1])
 
     def number(self, i: int, kind: str) -> Sql:
         if i in self.kinds:
@@ -119,7 +141,7 @@ class Cells:
 
     def time_us(self, i: int, unit: str | None, order: str | None, date: int | None = None) -> Sql | None:
         """A column of times, or None if it holds numbers and `unit` is not a unit of time."""
-        if self.kinds.get(i, "").startswith("TIMESTAMP"):
+        if self.kinds.get(i, "").startswith(("TIMESTAMP", "INTERVAL")):
             return Sql(f"c{i}", f"c{i}").within("epoch_us({})::DOUBLE")
         column, first = f"c{i}::VARCHAR", next(iter(self.first(i)), "")
         if ":" not in first:

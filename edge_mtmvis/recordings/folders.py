@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from edge_mtmvis.errors import InputError
 from edge_mtmvis.names import plain_name
+from edge_mtmvis.recordings.vocabulary import BODY
 
 _LEVELS = ("subject", "session", "label", "view", "-")
 FILE_LEVEL = "label.*"
@@ -14,10 +15,7 @@ _ACTIVITY = re.compile(
     r"swimm|row|jump|climb|(up|down)?stair|squat|lunge|push_?up|eat|drink|talk|read|writ|typ|cook|brush|wave|"
     r"wav|shak|shake|nod|nodd|clap|clapp|danc|dance|fall|punch|flex|swipe|circle)(ing|s)?(_?(up|down))?"
 )
-_DEVICE = re.compile(
-    r"(.*_)?(left|right|smart|upper|fore|i)?(phone|watch|glass(es)?|band|ring|earbuds?|imu|device|wrist|hand|"
-    r"arm|head|ear|neck|chest|torso|back|waist|belt|hip|pocket|bag|thigh|knee|shin|leg|ankle|foot|shoe)(_\D*)?\d?"
-)
+_DEVICE = re.compile(rf"(.*_)?(left|right|smart|upper|fore|i)?({BODY})(_\D*)?\d?")
 _NOBODY = re.compile(r"(train(ing)?|test(ing)?|val(idation)?|raw|data(_?set)?|exports?|recordings?)")
 _NO_LABEL = re.compile(r"unlabell?ed|no_label")
 

@@ -15,6 +15,7 @@ from edge_mtmvis.choices import DEFAULT_WINDOW_S
 from edge_mtmvis.errors import InputError, needing_extra
 from edge_mtmvis.keywords import worded
 from edge_mtmvis.names import folded
+from edge_mtmvis.recordings.columns import UNUSED
 from edge_mtmvis.recordings.copies import Copy, find_copies
 from edge_mtmvis.recordings.layouts import choose_layout, max_gap_s, rate_of
 from edge_mtmvis.recordings.reader import open_recordings
@@ -22,7 +23,7 @@ from edge_mtmvis.recordings.recording import Recording, Stored
 from edge_mtmvis.recordings.sources import Data
 from edge_mtmvis.signals.layout import UNNAMED_SUBJECT, UNNAMED_VIEW, Layout, StreamKey
 from edge_mtmvis.signals.track import Repairs, Track
-from edge_mtmvis.signals.units import Units, unit_of
+from edge_mtmvis.signals.units import GRAVITY, Units, unit_of
 from edge_mtmvis.signals.windows import too_short
 
 _HEAD_READINGS = 20_000
@@ -31,7 +32,6 @@ _IMBALANCE = 10
 _SLOW_HZ = 10
 _LOST_SHARE = 0.05
 _CLIPPED_SHARE = 0.01
-_NO_GRAVITY = 2.5
 _NAMES_SHOWN = 5
 _MAX_LABELS_COMPARED = 300
 
@@ -61,8 +61,12 @@ class LabelFacts:
 
 @dataclass
 class Inspection:
-    """`notes` say how the files were read, and `warnings` what would hurt training."""
+    """`notes` say how the files were read, and `warnings` what would hurt training.
 
+    `columns` lists the files' columns under what became of them, such as "time" or "not used".
+    """
+
+    ROWS = "streams"
     people: list[str]
     recordings: int
     apps: list[str]
@@ -74,6 +78,7 @@ class Inspection:
     labels: dict[str, LabelFacts] = field(default_factory=dict)
     routine_minutes: dict[str, float] = field(default_factory=dict)
     repairs: Repairs = field(default_factory=Repairs)
+    columns: dict[str, list[str]] = field(default_factory=dict)
     copies: list[Copy] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
@@ -83,6 +88,14 @@ def _some(names: list[str]) -> str:
     return ", ".join(names[:_NAMES_SHOWN]) + (
         f" and {len(names) - _NAMES_SHOWN} more" * (len(names) > _NAMES_SHOWN)
     )
+
+
+def _columns(recordings: list[Stored]) -> dict[str, list[str]]:
+    by_fate: dict[str, dict[str, None]] = defaultdict(dict)
+    for fates in (fates for stored in recordings for fates in stored.fates):
+        for column, fate in fates.items():
+            by_fate[fate][column] = None
+    return {fate: list(by_fate[fate]) for fate in sorted(by_fate, key=lambda fate: fate.startswith(UNUSED))}
 
 
 def _faults(sensor: str, sample: Track) -> Iterator[str]:
@@ -98,8 +111,10 @@ def _faults(sensor: str, sample: Track) -> Iterator[str]:
         and (np.abs(xyz) == peak).any(0).mean() > _CLIPPED_SHARE
     ):
         yield "often reaches the end of the sensor's range"
-    if sensor == "acc" and np.median(np.linalg.norm(xyz, axis=0)) < _NO_GRAVITY:
-        yield "has no gravity in it, so it may be linear_acc"
+    if sensor == "linear_acc" and np.linalg.norm(xyz.mean(axis=1)) > 0.7 * GRAVITY:
+        yield "has gravity in it, so it may be acc"
+    if sensor == "acc" and (~xyz.any(axis=0)).mean() > _LOST_SHARE:
+        yield "has many short runs of 0, 0, 0, which may be filler"
 
 
 class _Survey:
@@ -137,7 +152,7 @@ class _Survey:
         for key, stream in stored.streams.items():
             facts = self.streams.setdefault(key, StreamFacts(key[0] or UNNAMED_VIEW, key[1]))
             assumed = "not stated" if unit_of(key[1]) == unit_of("") else f"{unit_of(key[1])} (assumed)"
-            facts.units = sorted({*facts.units, stored.units.get(stream, assumed)})
+            facts.units = sorted({*facts.units, stream.unit or assumed})
             facts.readings += len(stream)
             facts.recordings += 1
             facts.spare &= key in stored.spare
@@ -148,6 +163,7 @@ class _Survey:
             head.tracks[key] = Track(np.array([0, 1e6 / rate_hz]), np.zeros((3, 2), np.float32))
             for fault in _faults(key[1], stream.sample()):
                 self.faults[f"{facts.view}/{facts.sensor} {fault}"].append(stored.name)
+            stream.forget_sample()
             before_us = stream.first_us - 1e6 / rate_hz
             for track in stream.pieces():
                 minutes, before_us = np.diff(track.time_us, prepend=before_us) / 6e7, track.time_us[-1]
@@ -265,6 +281,7 @@ def inspect(
             report.warnings.append(str(error))
         report.labels = dict(sorted(report.labels.items()))
         report.warnings += [*_label_warnings(report), *_stream_warnings(survey)]
+        report.columns = _columns(recordings)
         report.copies = find_copies(recordings)
         report.warnings += [f"{copy}, which flatters any score." for copy in report.copies[:_NAMES_SHOWN]]
         if len(report.copies) > _NAMES_SHOWN:

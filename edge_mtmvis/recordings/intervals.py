@@ -11,11 +11,11 @@ import numpy as np
 from edge_mtmvis.errors import InputError
 from edge_mtmvis.names import folded
 from edge_mtmvis.recordings.cells import UNIX_TIME_US, Sql
-from edge_mtmvis.recordings.columns import UNIT_SUFFIX, name_and_unit
 from edge_mtmvis.recordings.database import Database, cells_of, tidy
 from edge_mtmvis.recordings.recording import Interval, Stored
 from edge_mtmvis.recordings.sources import Files
-from edge_mtmvis.recordings.text import Text, open_text
+from edge_mtmvis.recordings.text import Text, read_head
+from edge_mtmvis.recordings.vocabulary import UNIT_SUFFIX, name_and_unit
 
 _BOUNDS = [f"(?:{words})(?:_time)?{UNIT_SUFFIX}" for words in ("start|begin|from", "end|stop|to")]
 _TEXT = ("subject", "recording|file", "label|activity", "routine")
@@ -41,7 +41,7 @@ def open_intervals(path: Path, encoding: str | None = None) -> Text:
     def is_header(cells: list[str]) -> bool:
         return all(_find(cells, pattern) for pattern in [*_BOUNDS, "label|activity|routine"])
 
-    return open_text(path, is_header, "with start_s, end_s and label", encoding)
+    return read_head(path, encoding).with_header(is_header, "with start_s, end_s and label")
 
 
 def _read(database: Database, path: Path, files: Files) -> list[_Row]:
@@ -96,7 +96,7 @@ def _offset(intervals: Sequence[Interval], recording: Stored, clock: str | None)
     if recorded and elapsed and (recorded > _MOSTLY) == (elapsed > _MOSTLY):
         raise InputError(
             f"its times may count from the start of {recording.source}, or be on its clock, which starts at "
-            f"{first / 1e6:g} s. Pass --labels-clock elapsed or recorded."
+            f"{first / 1e6:g} s. Pass --labels-clock elapsed, or --labels-clock recorded."
         )
     return first if elapsed > recorded else 0
 
@@ -121,6 +121,7 @@ def apply_intervals(
     for recording in recordings:
         recording.intervals = []
         names = {"", recording.name, PurePath(recording.name).name, PurePath(recording.source).name}
+        names.add(PurePath(recording.source).stem)
         for key in {(folded(who), folded(name)) for who in ("", recording.subject) for name in names}:
             if intervals := named.get(key):
                 offset = _offset(intervals, recording, files.labels_clock)

@@ -2,8 +2,8 @@
 
 import math
 import sys
-from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from itertools import pairwise
 from typing import NamedTuple
@@ -15,15 +15,13 @@ from edge_mtmvis.names import folded
 from edge_mtmvis.recordings.apps import App
 from edge_mtmvis.recordings.cells import UNIX_TIME_US
 from edge_mtmvis.recordings.sources import Source
-from edge_mtmvis.recordings.spool import Stream, cuts
+from edge_mtmvis.recordings.spooled import SpooledStream, cuts
 from edge_mtmvis.signals.dataset import SessionKind
 from edge_mtmvis.signals.layout import UNNAMED_SUBJECT, Layout, StreamKey
 from edge_mtmvis.signals.resample import MARGIN_SAMPLES
 from edge_mtmvis.signals.track import Repairs, Track
 from edge_mtmvis.signals.windows import UNLABELLED, Windows, cut_windows, label_windows
 
-Tag = tuple[str, str]
-"""A label and a routine. Either may be empty."""
 Identity = tuple[str, str, str]
 """A recording's subject, name and file."""
 Span = tuple[float, float, str]
@@ -125,28 +123,56 @@ def _codes(track: Track, of_tags: list[str], spans: list[Span], names: _Names) -
 
 @dataclass
 class Stored:
-    """A recording in the spool. The label codes of a stream's readings index its `tags`.
+    """A recording in the spool.
 
-    `intervals` are laid over those. Recordings with the same `whole` are joined if their streams differ.
-    `units` has those that were stated, and `own_columns` says that the file labels itself.
-    `renames` has the new name for each folded label that the user renamed.
+    `intervals` are laid over its readings' own labels, and `renames` has new names for folded labels.
+    Recordings with the same `whole` are joined if their streams differ, and those with the same `beside`
+    if their times also overlap. `own_columns` says that the file labels itself, and `own_views` has the
+    views that it names. `fates` says for each of its files what became of each column.
+    `lost` counts dropped rows that belong to no stream. Takes begin at `breaks_us`.
     """
 
     subject: str
     name: str
     source: str
     found_in: Source
-    whole: tuple[object, ...] | None = None
+    whole: tuple[object, str] | None = None
+    beside: tuple[object, ...] | None = None
     app: App | None = None
+    session: str = ""
     own_columns: bool = False
-    streams: dict[StreamKey, Stream] = field(default_factory=dict)
-    tags: dict[Stream, dict[Tag, int]] = field(default_factory=dict)
-    units: dict[Stream, str] = field(default_factory=dict)
+    own_views: set[str] = field(default_factory=set)
+    streams: dict[StreamKey, SpooledStream] = field(default_factory=dict)
     spare: set[StreamKey] = field(default_factory=set)
     intervals: list[Interval] = field(default_factory=list)
-    repairs: Repairs = field(default_factory=Repairs)
-    session: str = ""
     renames: Mapping[str, str] = field(default_factory=dict)
+    fates: list[dict[str, str]] = field(default_factory=list)
+    breaks_us: set[float] = field(default_factory=set)
+    lost: Repairs = field(default_factory=Repairs)
+
+    @property
+    def where(self) -> str:
+        return f"{self.source}, recording {self.name!r}"
+
+    @property
+    def views(self) -> set[str]:
+        return {view for view, _ in self.streams}
+
+    @property
+    def take(self) -> str | None:
+        """For one of an export's files, the rest of its name besides the sensor."""
+        return self.whole[1] if self.whole and self.whole[0] != "named" else None
+
+    @property
+    def repairs(self) -> Repairs:
+        """Of the streams that a new model would take."""
+        return self.repairs_of(self.streams.keys() - self.spare)
+
+    def repairs_of(self, keys: Iterable[StreamKey]) -> Repairs:
+        total = replace(self.lost)
+        for key in keys:
+            total.add(self.streams[key].repairs)
+        return total
 
     @property
     def identity(self) -> Identity:
@@ -162,25 +188,47 @@ class Stored:
 
     def labels(self) -> set[str]:
         """Those that its rows give."""
-        return {label for tags in self.tags.values() for label, _ in tags if label}
+        return {label for stream in self.streams.values() for label, _ in stream.tags if label}
 
     def label_all(self, label: str) -> None:
         self.intervals = [Interval(-math.inf, math.inf, label, "")]
 
-    def replace_stream(self, key: StreamKey, new: Stream) -> None:
-        """Put a stream with the same label codes and unit in another's place. An empty one removes it."""
-        old = self.streams.pop(key)
+    def replace_stream(self, key: StreamKey, new: SpooledStream) -> None:
+        """An empty stream removes the old one."""
         if len(new):
-            self.streams[key], self.tags[new] = new, self.tags[old]
-            if old in self.units:
-                self.units[new] = self.units[old]
+            self.streams[key] = new
+        else:
+            del self.streams[key]
+            self.lost.add(new.repairs)
 
     def absorb(self, other: "Stored") -> None:
         self.streams |= other.streams
-        self.tags |= other.tags
-        self.units |= other.units
         self.spare |= other.spare
-        self.repairs.add(other.repairs)
+        self.own_views |= other.own_views
+        self.breaks_us |= other.breaks_us
+        self.fates = self.fates + other.fates
+        self.lost.add(other.lost)
+
+    def split(self, parts: Mapping[StreamKey, list[SpooledStream]]) -> list["Stored"]:
+        """A recording of each stream's first part, another of the second parts, and so on."""
+        together = [
+            {key: stream for key, stream in zip(parts, streams, strict=True) if len(stream)}
+            for streams in zip(*parts.values(), strict=True)
+        ]
+        first, *others = filter(None, together)
+        if not others:
+            self.streams = first
+            return [self]
+        return [
+            replace(
+                self,
+                name=f"{self.name}#{number}",
+                streams=streams,
+                spare=set(self.spare),
+                lost=self.lost if number == 1 else Repairs(),
+            )
+            for number, streams in enumerate([first, *others], 1)
+        ]
 
     def coded(self, tracks: dict[StreamKey, Track]) -> Recording:
         """A recording of these readings from its streams, with their labels and routines."""
@@ -193,7 +241,7 @@ class Stored:
         routine_spans = [(i.start_us, i.end_us, i.routine) for i in self.intervals if i.routine]
         for key, track in sorted(tracks.items()):
             if len(track.time_us):
-                tags = self.tags[self.streams[key]]
+                tags = self.streams[key].tags
                 label = _codes(track, [label for label, _ in tags], label_spans, labels)
                 routine = _codes(track, [routine for _, routine in tags], routine_spans, routines)
                 recording.tracks[key] = Track(track.time_us, track.xyz, label, routine)

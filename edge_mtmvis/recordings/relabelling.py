@@ -14,13 +14,12 @@ from edge_mtmvis.recordings.sources import Files
 def _drop(stored: Stored, unwanted: Collection[str]) -> None:
     """Write each stream again, without the readings that have these labels."""
     for key, stream in list(stored.streams.items()):
-        kept = stream.emptied()
+        kept = stream.emptied(with_repairs=True)
         for piece in stream.pieces():
             coded = stored.coded({key: piece})
             codes = [code for code, label in enumerate(coded.labels) if folded(label) in unwanted]
             wanted = ~np.isin(np.asarray(coded.tracks[key].label), codes)
-            if wanted.any():
-                kept.add(piece.take(wanted))
+            kept.add(piece.take(wanted))
         stored.replace_stream(key, kept)
     stored.intervals = [i for i in stored.intervals if folded(i.label) not in unwanted or i.routine]
 

@@ -2,43 +2,62 @@
 
 import math
 import os
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
+from functools import cached_property
 from pathlib import Path, PurePath
-from typing import Literal, NamedTuple
+from typing import Any, Protocol, get_args, runtime_checkable
 
+import numpy as np
+
+from edge_mtmvis.choices import DateOrder, LabelsClock
 from edge_mtmvis.errors import InputError
-from edge_mtmvis.recordings.archives import Unpacker
 from edge_mtmvis.signals.units import microseconds_in
 
-Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
-_TABLES = (".csv", ".tsv", ".parquet", ".json")
+_CONTAINER = re.compile(r"\.(zip|xls[xm]?|ods|json)$")
+
+
+@runtime_checkable
+class Frame(Protocol):
+    """A pandas or Polars DataFrame, or an Arrow table."""
+
+    @property
+    def columns(self) -> Any: ...
+
+    @property
+    def shape(self) -> Any: ...
+
+
+Paths = str | os.PathLike[str] | Frame | Iterable[str | os.PathLike[str] | Frame]
 
 
 @dataclass(frozen=True)
 class Files:
-    """Paths, with what the files themselves leave unsaid. Each field is an option of the command line.
+    """Paths or tables, with what they leave unsaid. Each field is an option of the command line.
 
     `columns` maps one of the project's names to the file's own, as in `{"acc": "ax,ay,az"}`.
     `relabel` maps a label to its new name, or to "" to leave its time unlabelled.
+    `view` is a name, or maps the data's views to new names. `acc_offset` is one count, or one for each axis.
     """
 
     paths: Paths
     _: KW_ONLY
     label: str | None = None
     labels: str | os.PathLike[str] | None = None
-    labels_clock: Literal["elapsed", "recorded"] | None = None
+    labels_clock: LabelsClock | None = None
     relabel: Mapping[str, str] = field(default_factory=dict)
     drop_labels: Sequence[str] = ()
     folders: str | None = None
-    view: str | None = None
+    view: str | Mapping[str, str] | None = None
     sensors: Sequence[str] = ()
     columns: Mapping[str, str] = field(default_factory=dict)
     header: Sequence[str] = ()
     time_unit: str | None = None
     rate_hz: float | None = None
-    date_order: Literal["day", "month"] | None = None
+    date_order: DateOrder | None = None
     encoding: str | None = None
+    acc_offset: float | Sequence[float] | None = None
 
     def __post_init__(self) -> None:
         if self.label is not None and self.labels is not None:
@@ -49,58 +68,59 @@ class Files:
             raise InputError(f"--time-unit must be s, ms, us or ns, not {self.time_unit!r}.")
         if self.rate_hz is not None and not 0 < self.rate_hz < math.inf:
             raise InputError(f"--rate must be a positive number of readings a second, not {self.rate_hz}.")
+        for flag, value, choices in (
+            ("--labels-clock", self.labels_clock, get_args(LabelsClock)),
+            ("--date-order", self.date_order, get_args(DateOrder)),
+        ):
+            if value is not None and value not in choices:
+                raise InputError(f"{flag} must be {' or '.join(choices)}, not {value!r}.")
+        for name in ("drop_labels", "sensors", "header"):
+            if isinstance(names := getattr(self, name), str):
+                object.__setattr__(self, name, names.split(","))
+        offsets = np.ravel(0 if self.acc_offset is None else self.acc_offset)
+        if len(offsets) not in (1, 3) or offsets.dtype.kind not in "iuf" or not np.isfinite(offsets).all():
+            raise InputError(f"--acc-offset must be one number, or one for each axis; not {self.acc_offset}.")
         try:
             "".encode(self.encoding or "utf-8")
         except LookupError:
-            raise InputError(f"--encoding {self.encoding} is not known. An example is cp1251.") from None
+            raise InputError(f"--encoding {self.encoding!r} is not known. An example is cp1251.") from None
 
 
 Data = Paths | Files
 
 
-class Source(NamedTuple):
-    """A file to read. It was found at `within` in the folder or zip `root`, or it is `root`."""
+@dataclass(frozen=True, eq=False)
+class Source:
+    """A table that is read from `path`. It was found at `within` in the folder or zip `root`, or is `root`.
+
+    It is `optional` if it may as well hold something else. `encoding` is set if the reader wrote it.
+    """
 
     path: Path
     root: Path
-    within: PurePath = PurePath()
+    within: PurePath = field(default_factory=PurePath)
+    optional: bool = False
+    encoding: str | None = None
+    frame: Frame | None = None
 
     @property
     def shown(self) -> Path:
         return self.root / self.within
 
     @property
+    def stem(self) -> str:
+        return PurePath(self.shown.name.removesuffix(".gz")).stem
+
+    @cached_property
+    def folder(self) -> Path:
+        """The same for files that lay side by side, wherever they were unpacked."""
+        return self.shown.parent.resolve()
+
+    @property
     def recording(self) -> str:
         """The name of its recording, if it gives none."""
-        return self.within.with_suffix("").as_posix() if self.within.name else self.root.stem
+        return (self.within.parent / self.stem).as_posix()
 
     @property
     def folders(self) -> tuple[str, ...]:
-        return tuple(part.removesuffix(".zip") for part in self.within.parts[:-1])
-
-
-def _is_wanted(path: PurePath) -> bool:
-    return path.suffix.lower() in (*_TABLES, ".zip") or path.name == "info.labels"
-
-
-def find_sources(paths: Paths, scratch: Path) -> list[Source]:
-    """Each table once, in a fixed order. Zips are unpacked under `scratch`."""
-    roots = [Path(paths)] if isinstance(paths, str | os.PathLike) else [Path(p) for p in paths]
-    unpacker = Unpacker(scratch, _is_wanted)
-    sources: list[Source] = []
-    for root in dict.fromkeys(roots):
-        if not root.exists():
-            raise InputError(f"{root} does not exist.")
-        if root.is_dir() or root.suffix.lower() == ".zip":
-            found = unpacker.files(root).items()
-            tables = [Source(path, root, within) for within, path in found if path.suffix.lower() in _TABLES]
-            if not tables:
-                raise InputError(f"{root} holds no {', '.join(_TABLES)} file.")
-            sources += tables
-        elif not root.is_file():
-            raise InputError(f"{root} is a pipe or a device. Save the data to a file first.")
-        else:
-            sources.append(Source(root, root))
-    if not sources:
-        raise InputError("No data was given. Pass a CSV or Parquet file, a folder or a zip.")
-    return list({source.path.resolve(): source for source in sources}.values())
+        return tuple(_CONTAINER.sub("", part) for part in self.within.parts[:-1])

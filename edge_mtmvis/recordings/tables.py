@@ -1,212 +1,189 @@
-"""One CSV, Parquet or JSON file as typed rows, read in bounded memory."""
+"""Opening one CSV, Parquet or JSON file, or a table in memory, to be read in bounded memory."""
 
-import json
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
-from pathlib import Path
-from typing import Any, NamedTuple
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from statistics import median
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from edge_mtmvis.errors import InputError
-from edge_mtmvis.recordings import cells
-from edge_mtmvis.recordings.apps import EDGE_IMPULSE
+from edge_mtmvis.recordings import apps, cells
 from edge_mtmvis.recordings.cells import Sql
-from edge_mtmvis.recordings.columns import TEXT_COLUMNS, Columns, NoReadingsError, is_header, read_header
-from edge_mtmvis.recordings.database import Cells, Database, cells_of, tidy
-from edge_mtmvis.recordings.sources import Files
-from edge_mtmvis.recordings.text import SAMPLE_ROWS, Block, Text, open_text
-from edge_mtmvis.signals.units import microseconds_in
+from edge_mtmvis.recordings.clocks import Timing, choose_timing, rate_in
+from edge_mtmvis.recordings.columns import Columns, NoReadingsError, is_header, read_header
+from edge_mtmvis.recordings.database import Cells, Database, cells_of
+from edge_mtmvis.recordings.edge_impulse import read_payload
+from edge_mtmvis.recordings.job import Job
+from edge_mtmvis.recordings.rows import Rows, plain_rows, typed_rows
+from edge_mtmvis.recordings.sources import Source
+from edge_mtmvis.recordings.text import SAMPLE_ROWS, Block, Text, read_head
+from edge_mtmvis.recordings.vocabulary import sensor_named
+from edge_mtmvis.signals.units import ACCELERATIONS
 
-MAX_JSON_BYTES = 256 << 20
 NO_ROWS = "there is no row with a time, a sensor and three values."
 _BLOCK_VALUES = 3 << 17
 _EXPECTED = (
-    "with sensor, x, y, z or with channels such as acc_x, acc_y, acc_z. Name the columns with --column, "
-    "as in acc=ax,ay,az, or with --header if the file has none"
+    "with sensor, x, y, z or with channels such as acc_x, acc_y, acc_z. Name the columns, as in "
+    "--column acc=ax,ay,az, or with --header if the file has none"
 )
-
-
-class Rows(NamedTuple):
-    """Rows of one device or sensor, in the file's order, with `values` [3, N] for each set of channels.
-
-    Row i has the label and routine `tags[tag[i]]`. `time_us` is NaN throughout if the file has no time.
-    """
-
-    subject: str
-    session: str
-    recording: str
-    view: str
-    sensor: str
-    unit: str
-    time_us: NDArray[np.float64]
-    values: list[NDArray[np.float32]]
-    tags: list[tuple[str, str]]
-    tag: NDArray[np.int32]
+_UNITS_IN_A_TITLE = {
+    "acc": r"(?:acc\w*|units?)\b(?:\W+(?:units?|in|are|is)\b)*\W+(m?g|m/s(?:\^?2|²))(?!\w)",
+    "gyro": r"(?:gyr\w*|units?)\b(?:\W+(?:units?|in|are|is)\b)*\W+((?:deg|°|rad)/s|dps)(?!\w)",
+}
 
 
 @dataclass
 class Table:
-    """`rate_hz` is set if the rows carry no time."""
+    """`units` are those that the title gives. Counted rows begin at `start_us`."""
 
     columns: Columns
     rows: Iterable[Rows]
-    rate_hz: float | None
+    timing: Timing
+    units: Mapping[str, str] = field(default_factory=dict)
+    start_us: float = 0
     text: Text | None = None
 
 
-def _clock(table: Cells, columns: Columns, files: Files) -> Sql | None:
-    """SQL for the time, or None if it is to be counted at `--rate`."""
+def _keep_wanted(columns: Columns, sensors: Sequence[str]) -> None:
+    """What `--sensors` leaves out is not read, so it cannot be at fault. `acc` may need its two parts."""
+    wanted = {"", *map(sensor_named, sensors)}
+    wanted |= set(ACCELERATIONS) if "acc" in wanted and columns.app else set()
+    if sensors and any(group.sensor in wanted for group in columns.channels):
+        for group in [group for group in columns.channels if group.sensor not in wanted]:
+            columns.channels.remove(group)
+            columns.leave_out(group, "not asked for")
+
+
+def _typical_gravity(table: Cells, columns: Columns) -> float | None:
+    """The magnitude of gravity, or else of `acc`, in the first rows and in the file's own unit."""
+    for group in (g for sensor in ("gravity", "acc") for g in columns.channels if g.sensor == sensor):
+        rows = [[row[i] for i in group.columns if i < len(row)] for row in table.sample[:100]]
+        readings = [[*map(cells.to_number, row)] for row in rows if sum(map(cells.is_number, row)) == 3]
+        if magnitudes := [np.hypot.reduce(xyz) for xyz in readings if any(xyz)]:
+            return float(median(magnitudes))
+    return None
+
+
+def _table(source: Source, table: Cells, columns: Columns, job: Job, text: Text | None = None) -> Table:
     if not any(map(any, table.sample)):
         raise NoReadingsError(NO_ROWS)
-    usual = columns.app.units.get("time") if columns.app else None
-    for i, stated in columns.clocks:
-        unit = (
-            stated if microseconds_in(stated) else files.time_unit or cells.unix_unit(table.first(i)) or usual
+    title, facts = text.title if text else "", {}
+    if app := columns.app:
+        needs_sign = not job.units.acc and any(group.sensor in ACCELERATIONS for group in columns.channels)
+        gravity = _typical_gravity(table, columns) if app.only_in_g else None
+        columns.app = apps.as_saved(app, source.path, gravity, needs_sign)
+        facts = match.groupdict() if (match := re.match(app.title, title)) else {}
+    stated_hz = float(facts["rate"]) if "rate" in facts else rate_in(title)
+    timing = choose_timing(table, columns, stated_hz, job, source.shown)
+    where, in_takes = Sql("true", "true"), False
+    if text:
+        where = _is_a_row(text, columns)
+        # Where there is a clock, it shows the breaks, and blank lines mean nothing.
+        in_takes = text.keeps_blank_lines = (
+            not timing.time_us and text.has_takes and "sensor" not in columns.text
         )
-        if time_us := table.time_us(i, unit, files.date_order, columns.date):
-            return time_us
-    if files.rate_hz:
-        return None
-    if not columns.clocks:
-        raise InputError(
-            f"there is no time column among {', '.join(table.header[:12])}. Name it with "
-            "--column time_ms=NAME (or time_s), or give the readings a second with --rate."
-        )
-    i = columns.clocks[0][0]
-    raise InputError(
-        f"{table.header[i]} holds {', '.join(table.first(i)[:3]) or 'nothing'}. If these are times, name its "
-        "unit with --time-unit s, ms, us or ns. Otherwise give the readings a second with --rate."
-    )
+    units = {s: m[1] for s, pattern in _UNITS_IN_A_TITLE.items() if (m := re.search(pattern, title.lower()))}
+    rows = typed_rows(table, columns, timing.time_us, where, in_takes)
+    return Table(columns, rows, timing, units, float(facts.get("start", 0)) * 1e6, text)
 
 
-def _filled(column: Any) -> Any:
-    return np.ma.filled(column, np.nan) if np.ma.isMaskedArray(column) else column
-
-
-def _typed(stream: Iterable[str], numbers: list[Any], tags: list[tuple[str, str]], tag: Any = None) -> Rows:
-    time_us, *axes = map(_filled, numbers)
-    values = [np.stack(axes[i : i + 3]) for i in range(0, len(axes), 3)]
-    tag = np.zeros(len(time_us), np.int32) if tag is None else tag
-    return Rows._make((*stream, np.floor(time_us + 0.5), values, tags, tag))
-
-
-def _grouped(names: Iterable[str], found: list[Any]) -> Iterator[Rows]:
-    """From a result with a row for each combination of text, and lists of the row numbers, times and axes."""
-    text = {name: found.pop(0).tolist() for name in names}
-    row_numbers, *lists = found
-    together = defaultdict(list)
-    for group in np.argsort([rows[0] for rows in row_numbers]).tolist():
-        *stream, label, routine = (tidy(text[name][group]) if name in text else "" for name in TEXT_COLUMNS)
-        together[tuple(stream)].append((group, (label, routine)))
-    for key, members in together.items():
-        groups, tags = map(list, zip(*members, strict=True))
-        if len(groups) == 1:
-            yield _typed(key, [column[groups[0]] for column in lists], tags)
-            continue
-        rows = [np.asarray(row_numbers[group]) for group in groups]
-        order = np.argsort(np.concatenate(rows), kind="stable")
-        numbers = [
-            np.concatenate([_filled(column[group]) for group in groups]).take(order) for column in lists
-        ]
-        yield _typed(
-            key, numbers, tags, np.arange(len(rows), dtype=np.int32).repeat([*map(len, rows)])[order]
-        )
-
-
-def _rows(table: Cells, columns: Columns, time_us: Sql | None, where: Sql) -> Iterator[Rows]:
-    numbers = [time_us or Sql("NULL::DOUBLE", "NULL::DOUBLE")]
-    numbers += [table.number(i, "FLOAT") for group in columns.channels for i in group.columns]
-    text = [f"c{i}::VARCHAR AS {name}" for name, i in columns.text.items()]
-    text += ["row_number() OVER () AS row"] if text else []
-    queries = []
-    for condition, *spellings in zip(where, *numbers, strict=True):
-        typed = [f"{number} AS n{place}" for place, number in enumerate(spellings)]
-        queries.append(f"SELECT {', '.join([*text, *typed])} FROM block WHERE {condition}")
-    query = Sql(*queries)
-    if text:  # Handing each row's text to Python would take longer than reading it.
-        lists = ", ".join([*columns.text, "list(row)", *(f"list(n{i})" for i in range(len(numbers)))])
-        query = query.within(f"SELECT {lists} FROM ({{}}) GROUP BY ALL")
-    for found in table.database.each(table.blocks(), query):
-        if len(found[0]):
-            yield from _grouped(columns.text, found) if text else [_typed([""] * 6, found, [("", "")])]
-
-
-def _open_csv(database: Database, path: Path, files: Files) -> Table:
-    text = open_text(path, lambda row: is_header(row, files.columns), _EXPECTED, files.encoding, files.header)
-    columns = read_header(text.header, path.stem, files.columns)
-    text.take_units_row([*columns.channels[0].columns, *(i for i, _ in columns.clocks[:1])])
-    own_name = cells.literal(text.header[columns.channels[0].columns[0]].partition(" (")[0])
-    columns = read_header(text.header, path.stem, files.columns)
-    axes = [i for group in columns.channels for i in group.columns]
-    text.needed = [*axes, *(i for i, _ in columns.clocks[:1])]
-    table = cells_of(database, text, text.needed)
-    time_us = _clock(table, columns, files)
+def _is_a_row(text: Text, columns: Columns) -> Sql:
+    """Leaves out the header where files were joined end to end, and refuses rows with too many cells."""
+    first, beyond = columns.channels[0].columns[0], f"c{len(text.header)}"
+    own_name = cells.literal(text.header[first].partition(" (")[0])
     stray = cells.or_refuse(
         "NULL",
-        f"c{len(text.header)}",
+        beyond,
         "a row has more cells than the header, such as",
         ". Quote text that holds the separator.",
     )
-    # Files that were joined end to end repeat the header.
-    careful = f"NOT starts_with(coalesce(c{axes[0]}, ''), {own_name}) AND {stray} IS NULL"
-    where = Sql(f"(c{len(text.header)} || '?')::BOOLEAN IS NULL", careful)
-    return Table(columns, _rows(table, columns, time_us, where), None if time_us else files.rate_hz, text)
+    careful = f"NOT starts_with(coalesce(c{first}, ''), {own_name}) AND {stray} IS NULL"
+    return Sql(f"({beyond} || '?')::BOOLEAN IS NULL", careful)
 
 
-def _open_parquet(database: Database, path: Path, files: Files) -> Table:
-    scan = f"read_parquet({cells.path_literal(path)}, hive_partitioning=false"
-    relation = database.connection.sql(f"FROM {scan})")
-    header = relation.columns
-    columns = read_header(header, path.stem, files.columns)
-    ((count,),) = database.connection.execute(f"SELECT count(*) FROM {scan})").fetchall()
-    step = max(_BLOCK_VALUES // (3 * len(columns.channels)), 1 << 15)
-    rows = f"{scan}, file_row_number=true) AS cells({', '.join(f'c{i}' for i in range(len(header)))}, n)"
-    judged = {*(i for i, _ in columns.clocks), columns.date}  # Other cells need no spelling.
+def _open_csv(database: Database, source: Source, job: Job) -> Table:
+    files = job.files
+    head = read_head(source.path, source.encoding or files.encoding)
+    app, title_lines = apps.headerless_app("\n".join(head.lines[:3])) or (None, 0)
+    if names := files.header or (app.names if app else ()):
+        text = head.without_header(names, title_lines)
+    else:
+        text = head.with_header(lambda row: is_header(row, files.columns), _EXPECTED)
+    columns = read_header(text.header, source.stem, files.columns, text.title)
+    if text.take_units_row([*columns.channels[0].columns, *(clock.column for clock in columns.clocks[:1])]):
+        columns = read_header(text.header, source.stem, files.columns, text.title)
+    _keep_wanted(columns, files.sensors)
+    axes = [i for group in columns.channels for i in group.columns]
+    text.needed = [*axes, *(clock.column for clock in columns.clocks[:1] if not clock.doubtful)]
+    return _table(source, cells_of(database, text, text.needed), columns, job, text)
+
+
+def _typed_cells(database: Database, header: list[str], columns: Columns, blocks: list[Block]) -> Cells:
+    """For a table whose columns have types of their own."""
+    judged = {*(clock.column for clock in columns.clocks), columns.date}  # Other cells need no spelling.
+    if columns.app and columns.app.only_in_g:
+        judged.update(i for group in columns.channels for i in group.columns)
     spelled = ", ".join(f"coalesce(c{i}::VARCHAR, '')" if i in judged else "'?'" for i in range(len(header)))
-    head = database.connection.execute(f"SELECT {spelled} FROM {rows} LIMIT {SAMPLE_ROWS}")
-    sample = [list(row) for row in head.fetchall()]
+    kinds, sample = database.peek(blocks[0], spelled, SAMPLE_ROWS) if blocks else ([], [])
+    typed = {i: kind for i, kind in enumerate(kinds) if kind != "VARCHAR" and not kind.startswith("ENUM")}
+    return Cells(database, header, sample, lambda: blocks, typed)
+
+
+def _block_rows(columns: Columns) -> int:
+    return max(_BLOCK_VALUES // (3 * len(columns.channels)), 1 << 15)
+
+
+def _aliases(header: Sequence[str]) -> str:
+    return ", ".join(f"c{i}" for i in range(len(header)))
+
+
+def _open_parquet(database: Database, source: Source, job: Job) -> Table:
+    scan = f"read_parquet({cells.path_literal(source.path)}, hive_partitioning=false"
+    header = database.connection.sql(f"FROM {scan})").columns
+    columns = read_header(header, source.stem, job.files.columns)
+    _keep_wanted(columns, job.files.sensors)
+    about = f"SELECT num_rows, num_row_groups FROM parquet_file_metadata({cells.path_literal(source.path)})"
+    ((count, groups),) = database.connection.execute(about).fetchall()
+    rows, step = f"{scan}, file_row_number=true) AS cells({_aliases(header)}, n)", _block_rows(columns)
+    if groups > 1:  # A block that begins within a group of rows must decode that group's start again.
+        first = f"SELECT row_group_num_rows FROM parquet_metadata({cells.path_literal(source.path)}) LIMIT 1"
+        ((group_rows,),) = database.connection.execute(first).fetchall()
+        step = max(step // group_rows, 1) * group_rows if 0 < group_rows <= 2 * step else step
     blocks = [Block(f"(FROM {rows} WHERE n >= {low} AND n < {low + step})") for low in range(0, count, step)]
-    kinds = {i: str(kind) for i, kind in enumerate(relation.types) if str(kind) != "VARCHAR"}
-    table = Cells(database, header, sample, lambda: blocks, kinds)
-    time_us = _clock(table, columns, files)
-    return Table(
-        columns, _rows(table, columns, time_us, Sql("true", "true")), None if time_us else files.rate_hz
-    )
+    return _table(source, _typed_cells(database, header, columns, blocks), columns, job)
 
 
-def _open_json(path: Path, files: Files) -> Table:
-    """Edge Impulse's data acquisition format."""
-    with path.open("rb") as file:
-        head = file.read(1 << 16)
-    if not head.strip():
-        raise NoReadingsError("the file is empty.")
-    if b'"payload"' not in head:
-        raise NoReadingsError("of JSON, only Edge Impulse's is read, and this has no `payload`. Export CSV.")
-    if path.stat().st_size > MAX_JSON_BYTES:
-        raise InputError(f"it is over the {MAX_JSON_BYTES >> 20} MiB that JSON may have. Export CSV.")
-    try:
-        payload = json.loads(path.read_bytes())["payload"]
-        header = [f"{s['name']} ({s.get('units', '')})".replace("(N/A)", "") for s in payload["sensors"]]
-        rate_hz = 1000 / float(payload["interval_ms"])
-        with np.errstate(over="ignore"):
-            values = np.array(payload["values"], np.float32).reshape(len(payload["values"]), len(header))
-    except json.JSONDecodeError as error:
-        raise InputError(f"the JSON is damaged or cut off: {error}.") from None
-    except (ValueError, KeyError, TypeError, AttributeError, ArithmeticError, RecursionError):
-        rate_hz = 0
-    if not 0 < rate_hz < np.inf:
-        raise InputError(
-            "`payload` needs `interval_ms`, `sensors`, and `values` with a number for each sensor."
-        )
-    columns = replace(read_header(header, "", files.columns), app=EDGE_IMPULSE)
+def _open_frame(database: Database, source: Source, job: Job) -> Table:
+    frame: Any = source.frame
+    if hasattr(frame, "reset_index"):  # pandas, whose index may hold the time or the subject.
+        if frame.index.dtype.kind in "mM" and frame.index.name is None:
+            frame = frame.rename_axis("time")
+        levels = [name for name in frame.index.names if name is not None and name not in frame.columns]
+        frame = frame.reset_index(levels) if levels else frame
+        names = [" ".join(map(str, name)) if isinstance(name, tuple) else str(name) for name in frame.columns]
+        rows = frame.set_axis([f"c{i}" for i in range(len(names))], axis=1).iloc
+    else:
+        names, rows = list(getattr(frame, "column_names", frame.columns)), frame
+    header = [*job.files.header, *[""] * len(names)][: len(names)] if job.files.header else names
+    columns = read_header(header, "", job.files.columns)
+    _keep_wanted(columns, job.files.sensors)
+    step, table = _block_rows(columns), f"frame AS cells({_aliases(header)})"
+    blocks = [Block(table, frame=rows[low : low + step]) for low in range(0, len(frame), step)]
+    return _table(source, _typed_cells(database, header, columns, blocks), columns, job)
+
+
+def _open_json(source: Source, job: Job) -> Table:
+    header, values, rate_hz = read_payload(source.path)
+    columns = read_header(header, "", job.files.columns)
+    columns.app, columns.text = apps.EDGE_IMPULSE, {}
     axes = [values[:, i] for group in columns.channels for i in group.columns]
-    return Table(columns, [_typed([""] * 6, [np.full(len(values), np.nan), *axes], [("", "")])], rate_hz)
+    return Table(columns, [plain_rows([np.full(len(values), np.nan), *axes])], Timing(rate_hz=rate_hz))
 
 
-def open_table(database: Database, path: Path, files: Files) -> Table:
-    if path.suffix.lower() == ".json":
-        return _open_json(path, files)
-    return (_open_parquet if path.suffix.lower() == ".parquet" else _open_csv)(database, path, files)
+def open_table(database: Database, source: Source, job: Job) -> Table:
+    if source.frame is not None:
+        return _open_frame(database, source, job)
+    if source.path.suffix.lower() == ".json":
+        return _open_json(source, job)
+    return (_open_parquet if source.path.suffix.lower() == ".parquet" else _open_csv)(database, source, job)

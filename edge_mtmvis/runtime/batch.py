@@ -31,18 +31,19 @@ class Skipped:
 def predict_recordings(
     classifier: Classifier, data: Data, units: Units | None, skipped: Skipped
 ) -> Iterator[Prediction]:
-    from edge_mtmvis.recordings.reader import open_recordings  # A live device needs no DuckDB.
+    from edge_mtmvis.recordings.reader import note_absent_streams, open_recordings  # Not for a live device.
 
     layout = classifier.manifest.layout
     answered, refusal = False, ""
     with open_recordings(data, units) as recordings:
+        note_absent_streams(recordings, layout)
         for recording in recordings:
-            skipped.repairs.add(recording.repairs)
             try:
                 clock_s = recording.origin_us(layout) / 1e6
             except InputError as error:
                 reason = str(error)
             else:
+                skipped.repairs.add(recording.repairs_of(layout.bind(recording.streams, recording.source)))
                 reason, labeller = too_short(recording.source, layout.window_s), Labeller(classifier)
                 for windows, truths in recording.windows(layout):
                     for answer, truth in zip(labeller.label(windows, 0.0), truths, strict=True):

@@ -10,12 +10,11 @@ from edge_mtmvis.errors import InputError
 from edge_mtmvis.signals.layout import Layout, StreamSpec
 from edge_mtmvis.signals.live.buffer import Buffer
 from edge_mtmvis.signals.track import MAX_READING, Track
-from edge_mtmvis.signals.units import _FASTEST_RAD_S as FASTEST_RAD_S
-from edge_mtmvis.signals.units import GRAVITY
+from edge_mtmvis.signals.units import FASTEST_RAD_S, GRAVITY
 
 _WITH_GRAVITY = ("acc", "gravity")
 _AWAKE, _MOST_IN_G, _MOST_IN_M_S2 = 0.7, 2.5, 6 * GRAVITY
-"""The bounds that files are held to. Below the first, a sensor has not started or is falling."""
+"""Gravity in g lies between the first two. Below the first, a sensor has not started or is falling."""
 _GRAVITY_READINGS = 8
 _TOO_FAST_READINGS = 5
 """Within one window. Fewer may be a glitch."""

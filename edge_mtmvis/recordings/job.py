@@ -1,0 +1,31 @@
+"""One reading of DATA: what the user said about it, and what they will be told."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from edge_mtmvis.recordings.needs import Needs
+from edge_mtmvis.recordings.sources import Files
+from edge_mtmvis.signals.units import Units
+
+_NOTES_OF_A_KIND = 5
+
+
+@dataclass
+class Job:
+    files: Files
+    units: Units
+    note: Callable[[str], None]
+    needs: Needs = field(default_factory=Needs)
+    _told: dict[str, int] = field(default_factory=dict)
+
+    def note_once(self, text: str, kind: str) -> None:
+        """For what is likely to be true of every file."""
+        if kind not in self._told:
+            self._told[kind] = 1
+            self.note(text)
+
+    def note_few(self, text: str, kind: str) -> None:
+        """For what may be true of thousands of recordings."""
+        self._told[kind] = count = self._told.get(kind, 0) + 1
+        if count <= _NOTES_OF_A_KIND:
+            self.note(text + " More such are not named." * (count == _NOTES_OF_A_KIND))
