@@ -238,7 +238,7 @@ def edit(name, change):
 DAMAGE = {
     "no manifest.json": lambda bundle: (bundle / "manifest.json").unlink(),
     "not JSON": edit("manifest.json", lambda text: text[:200]),
-    "newer": edit("manifest.json", lambda text: text.replace(b'"format_version": 1', b'"format_version": 3')),
+    "newer": edit("manifest.json", lambda text: text.replace(b'"format_version": 3', b'"format_version": 4')),
     "rate_hz": edit("manifest.json", lambda text: text.replace(b'"rate_hz"', b'"rate"')),
     "was edited": edit("manifest.json", lambda text: text.replace(b"jogging", b"jumping")),
     "model.onnx is damaged": edit("model.onnx", lambda content: content[:-1]),

@@ -47,6 +47,8 @@ _FEWEST_UNLABELLED = 20
 """Fewer windows are a pause or two, and could not show whether they differ from the activities."""
 _TOLD_APART = 60
 """Unlabelled time is background if this percentage of it is rejected. Otherwise much is the activities."""
+_TELLING_RATE = 0.15
+"""That is at this rate of rejected activities. At the default one, a single odd person could decide it."""
 _UNMEASURED = Calibration((0.0,), (0.0,), LEAST_WITHOUT_BACKGROUND, USUAL_CONFIDENCE)
 
 
@@ -130,7 +132,7 @@ class TwoPasses:
 
         unseen = Unseen(self._learner, self._dataset.select(split.tested))
         measured = Calibration(*unseen.rejection_curve(), LEAST_WITH_BACKGROUND, USUAL_CONFIDENCE)
-        self._judge_unlabelled(unseen.background_rejected(measured.threshold(DEFAULT_UNKNOWN_RATE)))
+        self._judge_unlabelled(unseen.background_rejected(measured.threshold(_TELLING_RATE)))
         measured = replace(measured, least=self._least())
         threshold = measured.threshold(DEFAULT_UNKNOWN_RATE)
         self._calibration = replace(measured, confidence=unseen.confidence(threshold, self._has_background()))
