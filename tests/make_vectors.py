@@ -4,11 +4,15 @@ It runs the released bundles in export/vectors, and never writes them or anythin
 """
 
 import json
+import shutil
 import sys
+import tempfile
 from dataclasses import asdict
+from pathlib import Path
 
 import numpy as np
 
+import edge_mtmvis
 from edge_mtmvis.bundle.manifest import FilterSettings, Manifest
 from edge_mtmvis.bundle.storage import Bundle
 from edge_mtmvis.runtime.engines import Engine, joined
@@ -119,7 +123,22 @@ def label_cases():
         yield case | {"label": labels, "confidence": rounded(confidences, 6)}
 
 
+def second_descriptors():
+    """A bundle of today's `compact`, with a background. Once it is released, it must never be written again."""
+    with tempfile.TemporaryDirectory() as scratch:
+        table = motion.rows(motion.ACTIVITIES, range(3), labels={"brushing": "unknown"})
+        edge_mtmvis.train(motion.write(Path(scratch, "a.csv"), table), Path(scratch, "model"))
+        edge_mtmvis.export(Path(scratch, "model"), Path(scratch, "bundle"), precision="int8")
+        bundle = Bundle.read(Path(scratch, "bundle"))
+        shutil.copytree(
+            Path(scratch, "bundle"), VECTORS / "second/bundle", ignore=shutil.ignore_patterns(".*")
+        )
+    save("second/outputs.json", output_cases(bundle, json.loads((VECTORS / "windows.json").read_text())))
+
+
 def main():
+    if not (VECTORS / "second").exists():
+        second_descriptors()
     if (
         "--windows" in sys.argv
     ):  # Their last digits differ between processors, so write them only for a new case.

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import get_args
 
-import onnx
 import torch
 
 from edge_mtmvis.bundle.manifest import (
@@ -20,7 +19,7 @@ from edge_mtmvis.bundle.storage import FORMATS, Bundle, check_destination
 from edge_mtmvis.choices import DEFAULT_UNKNOWN_RATE, Format, Precision
 from edge_mtmvis.disk.checksum import sha256
 from edge_mtmvis.errors import InputError
-from edge_mtmvis.exporting.onnx_graph import refilled, to_onnx
+from edge_mtmvis.exporting.onnx_graph import to_onnx
 from edge_mtmvis.exporting.quantize import narrow_weights, onnx_bytes
 from edge_mtmvis.exporting.tflite_lowering import tflite_bytes
 from edge_mtmvis.exporting.verify import FileReport, Verifier, with_weights
@@ -58,21 +57,17 @@ def build_bundle(
     formats: Collection[Format] = FORMATS,
     precision: Precision = "fp32",
     data: Dataset | None = None,
-    template: onnx.ModelProto | None = None,
     version: int | None = None,
     unknown_rate: float = DEFAULT_UNKNOWN_RATE,
 ) -> tuple[Bundle, ExportReport]:
-    """A verified bundle of one of the learner's tasks. Raises `ExportError` if a file misses a limit.
-
-    With the fp32 graph of a learner of the same build as `template`, nothing is traced.
-    """
+    """A verified bundle of one of the learner's tasks. Raises `ExportError` if a file misses a limit."""
     spec, threshold = learner.spec, learner.unknown_threshold(unknown_rate)
     with reproducibly(0), torch.no_grad():
         network = learner.network.for_task(learner.task_of(subject))
         graph, layout = network.device_graph(), network.layout
         window = torch.from_numpy(self_check_window(layout))
         inputs = graph.first_inputs(window, torch.ones(window.shape[:2]))
-        model = refilled(template, graph, spec.outputs) if template else to_onnx(graph, inputs)
+        model = to_onnx(graph, inputs)
         stored = narrow_weights(model, precision, dict(graph.named_parameters()))
         files = {kind: _WRITERS[kind](model, stored) for kind in FORMATS if kind in formats}
         narrowed = with_weights(graph, stored)

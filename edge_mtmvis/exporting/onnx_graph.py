@@ -110,20 +110,6 @@ def _port(name: str, shape: Sequence[int] | None) -> onnx.ValueInfoProto:
     return helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, shape and ["batch", *shape[1:]])
 
 
-def refilled(
-    template: onnx.ModelProto, module: nn.Module, outputs: Mapping[str, Sequence[int]]
-) -> onnx.ModelProto:
-    """A graph from `to_onnx` with another module's weights, by name. Its `outputs` may have other shapes."""
-    model, weights = onnx.ModelProto(), module.state_dict()
-    model.CopyFrom(template)
-    for tensor in model.graph.initializer:
-        if tensor.name in weights:
-            tensor.CopyFrom(numpy_helper.from_array(weights[tensor.name].numpy(), tensor.name))
-    for port in model.graph.output:
-        port.CopyFrom(_port(port.name, [1, *outputs[port.name]]))
-    return model
-
-
 def to_onnx(module: nn.Module, inputs: Mapping[str, torch.Tensor]) -> onnx.ModelProto:
     """`module` takes the named `inputs` and returns a dict of outputs. Weights keep their names."""
     graph, values = _Graph(), dict[fx.Node, Any]()

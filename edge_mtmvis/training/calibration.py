@@ -20,14 +20,12 @@ LEAST_WITH_BACKGROUND = 0.0
 LEAST_WITHOUT_BACKGROUND = 2.0
 """With little or no background to learn from, a tight threshold finds few untaught activities, and rejects
 much from devices that are worn another way. Junk is trained to a score of over 3."""
-USUAL_CONFIDENCE = (0.5, 0.0)
-"""The slope and the offset where nothing could be measured."""
+USUAL_CONFIDENCE = (0.5, -0.4)
+"""The slope and the offset that set-aside people of seven public sets gave, on average."""
 
 # These two did best on wisdm, classyglass and ucihar, with each person's bouts cut up and shuffled.
 _SWITCH_CHANCE, _IN_SECONDS = 0.04, 1.25
 _SHARPNESS = 1.5
-_RATE_AIMED_AT = 0.7
-"""Of the rate that is asked for. It is a promise, and the few people set aside are not the worst."""
 
 
 def least_threshold(background_windows: float, activity_windows: int) -> float:
@@ -64,7 +62,7 @@ class Calibration:
 
     def threshold(self, rate: float) -> float:
         """One that rejects at most that share. Only a rate above the default may take it below `least`."""
-        measured = float(np.interp(_RATE_AIMED_AT * rate, self.rates, self.thresholds))
+        measured = float(np.interp(rate, self.rates, self.thresholds))
         return measured if rate > DEFAULT_UNKNOWN_RATE else max(measured, self.least)
 
     def moved_to(self, anchor: float) -> Self:

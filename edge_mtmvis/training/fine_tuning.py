@@ -40,14 +40,17 @@ class Method:
 # These were chosen with benchmarks/personalise.py and benchmarks/stream.py.
 PERSONAL = Method(
     Recipe(
-        steps=50,
+        steps=80,
         batch=96,
-        learning_rate=1.5e-3,
-        weight_decay=0.1,
-        noise=0.45,
+        learning_rate=1e-3,
+        weight_decay=0,
+        noise=0.5,
+        habits=0.5,
+        view_dropout=0.1,
         view_loss=0,
         view_agreement=0,
         own_task=1,
+        turned=0.08,
     ),
     fisher_strength=1.0,
 )

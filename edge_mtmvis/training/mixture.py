@@ -21,7 +21,7 @@ from edge_mtmvis.training.examples import Examples, join
 from edge_mtmvis.training.learner import Learner
 from edge_mtmvis.training.rehearsal import recall
 
-_TEACHERS_SHARE = 0.85
+_TEACHERS_SHARE = 0.75
 """Of an activity's weight. Chosen with benchmarks/personalise.py."""
 _TEACHERS_SHARE_OF_BACKGROUND = 0.4
 """A wearer's "none of these" adds to the background. It does not stand for all of it."""

@@ -53,9 +53,6 @@ class Settings:
         if self.seed < 0 or (self.steps is not None and not 1 <= self.steps <= 1_000_000):
             raise InputError("--seed cannot be negative, and --steps must be from 1 to 1,000,000.")
 
-    def load(self, data: Data, progress: Progress) -> Dataset:
-        return self.cut(read_all(data, self.units, progress))
-
     def cut(self, recordings: list[Recording]) -> Dataset:
         """Every window, labelled or not. This empties the list."""
         dataset = dataset_of(recordings, self.window_s, self.view_by, True, self.hop_s)

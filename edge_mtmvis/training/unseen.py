@@ -20,7 +20,7 @@ from edge_mtmvis.training.learner import Learner
 
 _MOST_WINDOWS, _PIECE = 8000, 200
 """Of a larger set, so many are taken, in pieces that are long enough for the filter."""
-_RATES = (0.5, 0.3, 0.15, 0.08, 0.04, 0.025, 0.015, 0.005, 0)
+_RATES = (0.5, 0.3, 0.15, 0.08, 0.04, 0.025, 0.015, 0.005, 0.001, 0)
 """Thresholds are tried at the scores that these shares of the taught windows are above."""
 _PRIOR_WINDOWS = 10.0
 """How firmly the confidence keeps to the usual one. It matters where hardly an answer was wrong."""
@@ -42,7 +42,7 @@ class Unseen:
     def __init__(self, learner: Learner[Any], dataset: Dataset) -> None:
         dataset = _sample(dataset)
         outputs = learner.trainer.run(learner, dataset)
-        self._labels = learner.labels
+        self._labels, self._people = learner.labels, len(np.unique(dataset.subject))
         self._filter_at = partial(LabelFilter, learner.labels, learner.filter_settings)
         self._runs = [run.tolist() for run in dataset.runs()]
         self._probabilities, self._scores = outputs[PROBABILITIES].tolist(), outputs[UNKNOWN_SCORE][:, 0]
@@ -102,6 +102,8 @@ class Unseen:
         for _ in range(100):
             gradient = inputs.T @ ((inputs @ fitted).sigmoid() - right) + _PRIOR_WINDOWS * (fitted - usual)
             fitted -= torch.linalg.solve(curvature, gradient)
+        # A few people may all be easy or all hard, so the usual values count as one more person.
+        fitted = (self._people * fitted + usual) / (self._people + 1)
         slope, offset = fitted.round(decimals=3).tolist()
         return max(slope, 0.0), offset
 
