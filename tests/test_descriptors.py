@@ -55,7 +55,7 @@ def test_a_bounce_and_a_sway_are_what_theory_says():
     np.testing.assert_allclose(parts["spread_shares"][1], 0.8, atol=1e-3)
     np.testing.assert_allclose([parts["skew"][1], parts["deviation"][1]], [0, 8**0.5 / np.pi], atol=5e-3)
     np.testing.assert_allclose(parts["covariance"].reshape(3, 3), np.diag([0.36, 0, 0.64]), atol=1e-4)
-    np.testing.assert_allclose(parts["covariance_sizes"], [np.hypot(0.36, 0.64), 0.64], atol=1e-3)
+    np.testing.assert_allclose(parts["covariance_size"], np.hypot(0.36, 0.64), atol=1e-3)
     sway, bounce = 0.6 * np.eye(8)[0], 0.8 * np.eye(8)[3]
     np.testing.assert_allclose(parts["bands"].reshape(3, 8)[1:], [bounce, sway], atol=0.03)
     assert parts["bands"][3] > 0.99, "the magnitude bounces too"

@@ -1,6 +1,6 @@
 """Writing a TFLite flatbuffer with the schema classes of `ai-edge-litert`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import flatbuffers
@@ -110,7 +110,17 @@ class TfliteFile:
         )
         return output
 
+    def _drop_unused(self, outputs: Iterable[int]) -> None:
+        """Engines run every operator of a file, even one whose result nothing reads."""
+        needed, kept = set(outputs), []
+        for operator in reversed(self._operators):
+            if operator.outputs[0] in needed:
+                needed.update(operator.inputs)
+                kept.append(operator)
+        self._operators = kept[::-1]
+
     def encode(self, inputs: Mapping[str, int], outputs: Mapping[str, int]) -> bytes:
+        self._drop_unused(outputs.values())
         for name, index in (*inputs.items(), *outputs.items()):
             self._tensors[index].name = name
         numbers = [getattr(schema.BuiltinOperator, name) for name in self._codes]

@@ -42,13 +42,19 @@ class Lowering:
         self.constants = {t.name: numpy_helper.to_array(t) for t in model.graph.initializer}
         self.makers = {name: node for node in model.graph.node for name in node.output}
         self.stored, self._rules = stored, rules
+        self._reshaped: dict[tuple[int, tuple[int, ...]], int] = {}
+        self._sources: dict[int, int] = {}
         self._one, self._two = _shapes(model, 1), _shapes(model, 2)
         self.lowered = {port.name: self.new(port.name) for port in model.graph.input}
 
+    def shape(self, name: str) -> tuple[list[int], int]:
+        """An ONNX value's shape, and the size of its `BATCH` axis for one window."""
+        one, two = self._one[name], self._two[name]
+        return [a if a == b else BATCH for a, b in zip(one, two, strict=True)], one[0]
+
     def new(self, like: str) -> int:
         """A new tensor with the shape of an ONNX value."""
-        one, two = self._one[like], self._two[like]
-        return self.file.tensor([a if a == b else BATCH for a, b in zip(one, two, strict=True)], one[0])
+        return self.file.tensor(*self.shape(like))
 
     def weight(self, name: str) -> Stored:
         return self.stored.get(name) or Stored(self.constants[name])
@@ -74,7 +80,16 @@ class Lowering:
         return self.file.constant(np.asarray(value, np.float32))
 
     def reshape(self, x: int, shape: Sequence[int], each: int = 1) -> int:
-        return self.file.operator("RESHAPE", [x, self.file.integers(shape)], self.file.tensor(shape, each))
+        """A reshape of a reshape starts from the first tensor, and no reshape is made twice."""
+        source = self._sources.get(x, x)
+        if self.file.shape(source) == list(shape):
+            return source
+        key = source, tuple(shape)
+        if key not in self._reshaped:
+            inputs = [source, self.file.integers(shape)]
+            self._reshaped[key] = self.file.operator("RESHAPE", inputs, self.file.tensor(shape, each))
+            self._sources[self._reshaped[key]] = source
+        return self._reshaped[key]
 
     def reduce(self, name: str, x: int, axes: Sequence[int], keep: bool = True) -> int:
         shape = self.file.shape(x)

@@ -73,8 +73,7 @@ def _concat(low: Lowering, node: Node, axis: int) -> int:
 
 
 def _reshape(low: Lowering, node: Node) -> int:
-    x, shape = node.input
-    return low.emit("RESHAPE", [x, low.file.integers(low.constants[shape])], node.output[0])
+    return low.reshape(low.get(node.input[0]), *low.shape(node.output[0]))
 
 
 _OPERATORS: dict[str, Rule] = {

@@ -21,19 +21,30 @@ def dense(low: Lowering, node: Node, weight: int, bias: int | str) -> int:
 
 def matmul(low: Lowering, node: Node) -> int:
     left, right = node.input
-    if right in low.constants and low.constants[right].ndim == 2:
+    if right in low.constants and math.prod(low.constants[right].shape[:-2]) == 1:
         values, scale = low.weight(right)
-        weight = low.file.weight(Stored(values.T, None if scale is None else scale.T))
+        matrix = values.reshape(values.shape[-2:]).T
+        weight = low.file.weight(Stored(matrix, None if scale is None else scale.reshape(-1, 1)))
         return dense(low, node, weight, _NO_BIAS)
     if (maker := low.makers.get(right)) and maker.op_type == "Transpose":
         *leading, rows, columns = maker.attribute[0].ints
         if [*leading, columns, rows] == list(range(len(leading) + 2)):
+            if left in low.constants and math.prod(low.constants[left].shape[:-1]) == 1:
+                return low.reshape(_scores(low, left, low.get(maker.input[0])), *low.shape(node.output[0]))
             return _row_by_row(low, *_operands(low, left, maker.input[0]))
     if not {left, right} & low.constants.keys():
         match low.file.shape(low.get(left)):
             case [_, groups, 1, _] if groups > 1:
                 return _weighted_rows(low, low.get(left), low.get(right))
     return low.emit("BATCH_MATMUL", [left, right], node.output[0], schema.BatchMatMulOptionsT())
+
+
+def _scores(low: Lowering, query: str, rows: int) -> int:
+    """The product of each row with a learned query: a dense layer with one output."""
+    weight = low.file.constant(low.weight(query).widened().reshape(1, -1))
+    scores = low.file.tensor([*low.file.shape(rows)[:-1], 1], low.file.each(rows))
+    options = schema.FullyConnectedOptionsT(keepNumDims=True)
+    return low.file.operator("FULLY_CONNECTED", [rows, weight, _NO_BIAS], scores, options)
 
 
 def _operands(low: Lowering, left: str, right: str) -> list[int]:

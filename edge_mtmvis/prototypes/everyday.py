@@ -17,7 +17,7 @@ _SECOND_SPREADS = {
     "skew": 0.7,
     "deviation": 0.09,
     "covariance": 0.14,
-    "covariance_sizes": 0.15,
+    "covariance_size": 0.15,
     "bands": 0.12,
     "cosines": 0.22,
 }

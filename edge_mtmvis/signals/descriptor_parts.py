@@ -17,7 +17,7 @@ PARTS = {
     "skew": 3,
     "deviation": 3,
     "covariance": 9,
-    "covariance_sizes": 2,
+    "covariance_size": 1,
     "bands": 3 * BANDS,
     "cosines": 3 * COSINES,
 }

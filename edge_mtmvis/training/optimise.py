@@ -42,7 +42,7 @@ class Recipe:
     noise: float = 0.4
     habits: float = 1.0
     view_dropout: float = 0.2
-    stream_dropout: float = 0.02
+    stream_dropout: float = 0.01
     view_loss: float = 0.3
     view_agreement: float = 0.05
     own_task: float = 0.35

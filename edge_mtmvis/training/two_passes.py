@@ -41,7 +41,7 @@ from edge_mtmvis.training.unseen import Unseen
 _FIRST_PASS_SHARE = 0.3
 """Of the steps."""
 _FEWEST_FIRST_STEPS = 150
-_WITHOUT_ACC = 0.02
+_WITHOUT_ACC = 0.01
 """Of the pool."""
 _FEWEST_UNLABELLED = 20
 """Fewer windows are a pause or two, and could not show whether they differ from the activities."""

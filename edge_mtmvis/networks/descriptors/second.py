@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from edge_mtmvis.networks.descriptors.base import NOT_VECTORS, Descriptors, band_sums
-from edge_mtmvis.networks.layers import dots, length, mix, outer
+from edge_mtmvis.networks.layers import length, mix, outer
 from edge_mtmvis.signals.descriptor_parts import BANDS, COSINES, PARTS, WIDTH
 from edge_mtmvis.signals.layout import Layout
 
@@ -130,8 +130,7 @@ class SecondDescriptors(Descriptors):
         squares = motion.square().sum(2, keepdim=True)
         spread = (squares.mean(-1, keepdim=True) + _VARIANCE_FLOOR).sqrt()
         coefficients = motion @ self.cosines / spread
-        covariance = outer(coefficients)
-        flat_covariance = self._column(covariance, 9)
+        covariance = self._column(outer(coefficients), 9)
 
         channels = self._channels(windows, mean, up, motion, squares)
         level = channels.mean(-1, keepdim=True)
@@ -149,9 +148,8 @@ class SecondDescriptors(Descriptors):
             1 / (inverse_spreads * spread),
             (standard.square() * standard).mean(-1, keepdim=True),
             standard.abs().mean(-1, keepdim=True),
-            flat_covariance,
-            length(flat_covariance, 2),
-            length(dots(up, covariance), 3),
+            covariance,
+            length(covariance, 2),
             self._column(self._bands(coefficients, up, standard[..., :1, :]), 3 * BANDS),
             self._column(coefficients[..., :COSINES], 3 * COSINES),
         ]
