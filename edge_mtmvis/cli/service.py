@@ -62,7 +62,8 @@ def serve(
         if as_json:
             emit(address, indent=None)
         else:
-            say(f"Serving {model} at {address.url}, from {address.database}. Its API: {address.url}/docs")
+            say(f"Serving {model} at {address.url}, from {address.database}.")
+            say(f"Its API: {address.url}/openapi.json")
             say("For its page, pair a browser with: edge-mtmvis devices add SUBJECT --server URL")
             if address.fingerprint:
                 say(f"Fingerprint: {address.fingerprint}")

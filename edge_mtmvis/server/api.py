@@ -171,7 +171,8 @@ async def _explain(_: Request, error: Exception) -> Response:
 
 
 def create_app(engine: sa.Engine, jobs: Jobs) -> FastAPI:
-    app = FastAPI(title="edge-mtmvis fine-tuner", version="1", redoc_url=None)
+    # FastAPI's own pages load a third party's script, which could read the token that our page stores.
+    app = FastAPI(title="edge-mtmvis fine-tuner", version="1", docs_url=None, redoc_url=None)
     app.state.parts = Parts(engine, jobs, Intake(engine, jobs), FixedWindowRateLimiter(MemoryStorage()))
     app.state.registry = metrics.registry_for(engine)
     app.include_router(device)

@@ -100,6 +100,14 @@ def test_metrics_are_not_open_to_loopback_where_a_proxy_is(local, monkeypatch):
     assert ask(local, "GET", "/metrics").status == 401
 
 
+def test_no_page_of_the_api_loads_a_strangers_script(local):
+    assert [ask(local, "GET", path).status for path in ("/docs", "/redoc", "/openapi.json")] == [
+        404,
+        404,
+        200,
+    ]
+
+
 def test_schemathesis_finds_no_server_error(service, client, tmp_path):
     command = [Path(sys.executable).with_name("schemathesis"), "run", f"{service.url}/openapi.json"]
     command += [
