@@ -124,7 +124,7 @@ def label_cases():
 
 
 def second_descriptors():
-    """A bundle of today's `compact`, with a background. Once it is released, it must never be written again."""
+    """A bundle of today's `compact`, with a background. It is written only if it is missing."""
     with tempfile.TemporaryDirectory() as scratch:
         table = motion.rows(motion.ACTIVITIES, range(3), labels={"brushing": "unknown"})
         edge_mtmvis.train(motion.write(Path(scratch, "a.csv"), table), Path(scratch, "model"))

@@ -90,10 +90,12 @@ def test_the_documented_rules_give_the_reference_windows(case):
 
 
 @pytest.mark.parametrize("kind", ["onnx", "tflite"])
-def test_windows_to_outputs(kind):
+@pytest.mark.parametrize("folder", [".", "second"])
+def test_windows_to_outputs(kind, folder):
     names = ("probabilities", "unknown", "descriptors")
-    engine = Engine(kind, BUNDLE.files[kind], outputs=names)
-    for windows, outputs in zip(WINDOWS, OUTPUTS, strict=True):
+    engine = Engine(kind, Bundle.read(VECTORS / folder / "bundle").files[kind], outputs=names)
+    expected = json.loads((VECTORS / folder / "outputs.json").read_text())
+    for windows, outputs in zip(WINDOWS, expected, strict=True):
         found = engine.run({name: np.float32(windows[name]) for name in ("windows", "present")})
         for name, values in found.items():
             np.testing.assert_allclose(values, outputs[name], atol=1e-4 if name == "probabilities" else 1e-3)
