@@ -38,8 +38,8 @@
         <LinearLayout style="@style/Line">
             <Button android:id="@+id/pair" style="@style/Action" android:text="@string/pair" />
             <Button android:id="@+id/update" style="@style/Action" android:text="@string/update" />
-            <Button android:id="@+id/move" style="@style/Action" />
         </LinearLayout>
+        <Button android:id="@+id/move" style="@style/Line" android:textAllCaps="false" />
 
         <TextView style="@style/Line.Heading" android:text="@string/device" />
         <LinearLayout style="@style/Line">
