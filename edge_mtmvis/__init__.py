@@ -29,9 +29,10 @@ if TYPE_CHECKING:
     from edge_mtmvis.recordings.inspection import inspect
     from edge_mtmvis.recordings.sources import Files
     from edge_mtmvis.reporting.page import write_report
-    from edge_mtmvis.runtime.episodes import Episode, episodes
+    from edge_mtmvis.runtime.episodes import episodes
+    from edge_mtmvis.runtime.events import EventFinder
     from edge_mtmvis.runtime.frames import to_table
-    from edge_mtmvis.runtime.labels import Prediction
+    from edge_mtmvis.runtime.labels import Episode, Prediction
     from edge_mtmvis.runtime.recognizer import Recognizer
     from edge_mtmvis.server.devices import add_device, list_devices, revoke_device
     from edge_mtmvis.server.folds import fold
@@ -49,7 +50,8 @@ os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 _MODULES = {
     "ActivityClassifier": "estimator.classifier",
     "Client": "client.connection",
-    "Episode": "runtime.episodes",
+    "Episode": "runtime.labels",
+    "EventFinder": "runtime.events",
     "Files": "recordings.sources",
     "Prediction": "runtime.labels",
     "Recognizer": "runtime.recognizer",
@@ -82,6 +84,7 @@ __all__ = [
     "BundleError",
     "Client",
     "Episode",
+    "EventFinder",
     "ExportError",
     "Files",
     "InputError",

@@ -20,6 +20,7 @@ from edge_mtmvis.signals.track import Repairs, Track, drop_invalid, put_in_order
 from edge_mtmvis.signals.windows import cut_windows
 from tests import motion
 from tests.conftest import ROOT
+from tests.event_vectors import event_cases
 from tests.filtering import filtered
 from tests.live_vectors import live_cases
 
@@ -149,6 +150,7 @@ def main():
     if "--live" in sys.argv:
         save("live.json", live_cases(Bundle.read(VECTORS / "bundle").manifest.layout))
     save("labels.json", label_cases())
+    save("events.json", event_cases())
     (ROOT / "export/manifest.schema.json").write_text(
         json.dumps(Manifest.model_json_schema(), indent=2) + "\n"
     )

@@ -84,6 +84,25 @@ class FilterSettings(Extensible):
         )
 
 
+class EventEntry(Extensible):
+    """An activity that is over in moments."""
+
+    label: str
+    least_s: float = Field(gt=0, description="How long its label must hold.")
+    least_gap_s: float = Field(gt=0.001, description="After a shorter break, it is still the same event.")
+
+
+class EventSettings(Extensible):
+    """How labels become one episode for each event. export/README.md has the rule."""
+
+    lag_s: float = Field(ge=0, description="A label speaks of the moment this long before its window's end.")
+    activities: list[EventEntry]
+
+    @cached_property
+    def by_label(self) -> dict[str, EventEntry]:
+        return {entry.label: entry for entry in self.activities}
+
+
 class Manifest(Extensible):
     """The manifest of an edge-mtmvis bundle."""
 
@@ -113,6 +132,7 @@ class Manifest(Extensible):
     filter: FilterSettings | None = Field(None, description="Null or missing means the stated defaults.")
     lineage: str | None = Field(None, description="Of the trained model that this one descends from.")
     forgotten: list[str] = Field([], description="A mark for each forgotten activity; see export/README.md.")
+    events: EventSettings | None = Field(None, description="Null or missing if no activity is an event.")
 
     @cached_property
     def filter_settings(self) -> FilterSettings:

@@ -6,7 +6,7 @@ A belief has a chance for each activity, and a last one for `unknown`. For so fe
 import math
 from collections.abc import Sequence
 
-from edge_mtmvis.bundle.manifest import FilterSettings
+from edge_mtmvis.bundle.manifest import EventSettings, FilterSettings
 from edge_mtmvis.names import UNKNOWN
 
 Belief = list[float]
@@ -26,8 +26,14 @@ def log_odds(chance: float) -> float:
 class LabelFilter:
     """One model's rule. It keeps nothing between calls, so any number of recordings may share it."""
 
-    def __init__(self, labels: Sequence[str], settings: FilterSettings, unknown_threshold: float) -> None:
-        self.answers = [*labels, UNKNOWN]
+    def __init__(
+        self,
+        labels: Sequence[str],
+        settings: FilterSettings,
+        unknown_threshold: float,
+        events: EventSettings | None = None,
+    ) -> None:
+        self.answers, self.events = [*labels, UNKNOWN], events
         self._threshold = unknown_threshold
         self._sharpness, self._unknown_sharpness = settings.sharpness, settings.unknown_sharpness
         self._slope, self._offset = settings.confidence_slope, settings.confidence_offset

@@ -6,8 +6,7 @@ from dataclasses import fields, is_dataclass
 from typing import Any, Literal
 
 from edge_mtmvis.errors import InputError
-from edge_mtmvis.runtime.episodes import Episode
-from edge_mtmvis.runtime.labels import Prediction
+from edge_mtmvis.runtime.labels import Episode, Prediction
 from edge_mtmvis.runtime.table import as_row
 
 Library = Literal["pandas", "polars", "arrow"]

@@ -33,7 +33,7 @@ class Answerer:
             confidence,
             probabilities,
             unknown,
-            grounds=Grounds(self._filter, past, self._belief),
+            grounds=Grounds(self._filter, past, self._belief, self._hop_s),
         )
 
 
@@ -47,7 +47,9 @@ class Labeller:
     def __init__(self, classifier: Classifier) -> None:
         manifest = classifier.manifest
         self.classifier = classifier
-        rule = LabelFilter(classifier.labels, manifest.filter_settings, manifest.unknown_threshold)
+        rule = LabelFilter(
+            classifier.labels, manifest.filter_settings, manifest.unknown_threshold, manifest.events
+        )
         self._answerer = Answerer(rule, manifest.layout)
         self._state_ports = manifest.specification.state
         self._routine_port = manifest.specification.heads.get(ROUTINE_HEAD)

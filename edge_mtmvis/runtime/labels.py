@@ -1,4 +1,4 @@
-"""What a window is answered with."""
+"""What a window, and a stretch of windows, is answered with."""
 
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -16,6 +16,7 @@ class Grounds:
     filter: LabelFilter = field(repr=False, compare=False)
     past: Belief | None = field(repr=False)
     belief: Belief = field(repr=False)
+    hop_s: float = field(repr=False)
 
 
 class Prediction(NamedTuple):
@@ -40,3 +41,15 @@ class Prediction(NamedTuple):
     routine_confidence: float = 0.0
     clock_s: float = 0.0
     grounds: Grounds | None = None
+
+
+class Episode(NamedTuple):
+    """`confidence` is the mean over its windows that have its label. `clock_s` is as in `Prediction`."""
+
+    subject: str
+    recording: str
+    start_s: float
+    end_s: float
+    label: str
+    confidence: float
+    clock_s: float = 0.0

@@ -11,8 +11,7 @@ from typing import TextIO
 from edge_mtmvis.disk.atomic import replacing
 from edge_mtmvis.disk.outputs import start_of
 from edge_mtmvis.errors import InputError
-from edge_mtmvis.runtime.episodes import Episode
-from edge_mtmvis.runtime.labels import Prediction
+from edge_mtmvis.runtime.labels import Episode, Prediction
 
 _OURS = b"subject,recording,start_s,end_s,label,"
 _FORMULA = re.compile(r"(?![+-]\d+(\.\d+)?\Z)[=+\-@\t\r]")
