@@ -37,12 +37,19 @@ class Run:
 
     def _follow(self, learner, stages, method):
         features, trainer = learner.network.features, replace(COMPACT, shared=method)
-        for stage in stages:
-            learner = learn_shared(learner, Stage.of(stage, features, hold_back=False), self.seed, trainer)
-        return lambda d: learner.probabilities_of(Stage.of(d, features).coded_for(learner), d.labels)
+        streams = learner.network.layout.streams
+        for windows in stages:
+            stage = Stage.of(windows.with_streams(streams), features, hold_back=False)
+            learner = learn_shared(learner, stage, self.seed, trainer)
+
+        def answer(test):
+            examples = Stage.of(test.with_streams(streams), features).coded_for(learner)
+            return learner.probabilities_of(examples, test.labels)
+
+        return answer
 
     def _start_with_all_scales(self):
-        learner = fit(self.stages[0], seed=self.seed)
+        learner = fit(self.stages[0], seed=self.seed, magnetometer=True)
         rescale(learner.network, Stage.of(self.taught, learner.network.features).examples)
         return learner
 
