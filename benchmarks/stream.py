@@ -15,8 +15,9 @@ from benchmarks.common import LEARNING_SETS, data_sets, parser, report
 from benchmarks.peers import incremental
 from edge_mtmvis.evaluation.metrics import score
 from edge_mtmvis.evaluation.stream import PEOPLE, TAUGHT_UNTIL, TESTED_FROM, split_stream
+from edge_mtmvis.training.examples import rescale
 from edge_mtmvis.training.fine_tuning import SHARED
-from edge_mtmvis.training.fit import fit, rescale
+from edge_mtmvis.training.fit import fit
 from edge_mtmvis.training.kinds.mtmvis import COMPACT
 from edge_mtmvis.training.lesson import Stage
 from edge_mtmvis.training.optimise import reproducibly

@@ -16,7 +16,7 @@ from edge_mtmvis.server import published
 from edge_mtmvis.server.jobs import Jobs
 from edge_mtmvis.server.retention import UNLEARNED
 from edge_mtmvis.server.tables import Row, changes, people, starts
-from edge_mtmvis.wire.messages import Change, Kind
+from edge_mtmvis.wire.messages import Change, ChangeKind
 from edge_mtmvis.wire.stage import Described, Upload, described_by
 
 MAX_QUEUED = 100
@@ -95,7 +95,7 @@ class _Turn:
             )
         self._jobs.apply(self.connection, self._person, self.position)
 
-    def add(self, kind: Kind, **columns: Any) -> Change:
+    def add(self, kind: ChangeKind, **columns: Any) -> Change:
         row: dict[str, Any] = {"id": secrets.token_hex(12), "request": {}, "result": {}, **columns}
         place = {"person": self._person, "position": self.position}
         self.connection.execute(

@@ -12,7 +12,7 @@ from edge_mtmvis.server.publishing import Personal, as_newcomer, read_version
 from edge_mtmvis.server.tables import Row, changes
 from edge_mtmvis.training.checks import refusal
 from edge_mtmvis.training.stage import without
-from edge_mtmvis.wire.messages import State
+from edge_mtmvis.wire.messages import ChangeState
 from edge_mtmvis.wire.stage import Upload, described_by
 
 
@@ -20,7 +20,7 @@ from edge_mtmvis.wire.stage import Upload, described_by
 class Outcome:
     """`result` holds fields of a `Change`. `new` is the model to publish, if there is one."""
 
-    state: State
+    state: ChangeState
     result: dict[str, Any] = field(default_factory=dict)
     new: Personal | None = None
 

@@ -9,7 +9,7 @@ SetAsideBy = Literal["people", "sessions", "recordings", "time"]
 
 
 @dataclass(frozen=True)
-class Confusion:
+class Mixup:
     """`share` is in percent of the activity's windows."""
 
     activity: str
@@ -28,7 +28,7 @@ class Estimate:
     windows: int
     accuracy: float
     unknown: float
-    confusions: list[Confusion]
+    confusions: list[Mixup]
     not_tested: list[str]
 
 

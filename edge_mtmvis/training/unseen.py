@@ -15,7 +15,7 @@ from edge_mtmvis.signals.windows import UNLABELLED
 from edge_mtmvis.spec import PROBABILITIES, UNKNOWN_SCORE
 from edge_mtmvis.training.background import of_an_activity
 from edge_mtmvis.training.calibration import USUAL_CONFIDENCE
-from edge_mtmvis.training.findings import Confusion, Estimate, SetAsideBy
+from edge_mtmvis.training.findings import Estimate, Mixup, SetAsideBy
 from edge_mtmvis.training.learner import Learner
 
 _MOST_WINDOWS, _PIECE = 8000, 200
@@ -114,7 +114,7 @@ class Unseen:
             pair for pair in zip(truth.tolist(), labels.tolist(), strict=True) if pair[0] != pair[1]
         )
         confusions = [
-            Confusion(activity, answered, round(100 * count / windows[activity], 1))
+            Mixup(activity, answered, round(100 * count / windows[activity], 1))
             for (activity, answered), count in mistakes.items()
             if count >= _CONFUSED_FROM * windows[activity]
         ]

@@ -7,8 +7,8 @@ from typing import Literal
 
 from edge_mtmvis.choices import Format
 
-Kind = Literal["stage", "forget", "rollback", "move"]
-State = Literal["waiting", "queued", "applied", "repeated", "refused", "failed"]
+ChangeKind = Literal["stage", "forget", "rollback", "move"]
+ChangeState = Literal["waiting", "queued", "applied", "repeated", "refused", "failed"]
 TOKEN = re.compile(r"(?P<person>[0-9a-f]{16})\.[\w-]{43}", re.ASCII)
 """The first part is the same for all of a person's devices."""
 
@@ -23,8 +23,8 @@ class Change:
     """
 
     id: str
-    kind: Kind
-    state: State
+    kind: ChangeKind
+    state: ChangeState
     reason: str | None = None
     version: int | None = None
     windows: int = 0
