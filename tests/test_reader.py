@@ -57,6 +57,7 @@ SPELLINGS = {
     "separator line": "sep=;\n" + text(separator=";"),
     "mixed line ends": text().replace("\n", "\r\n", 7),
     "a label in two cases": text().replace("jogging", "JOGGING").replace("JOGGING", "jogging", 80),
+    "a label in capitals at first": text().replace("jogging", "JOGGING", 1),
     "named months": dated("%d %b %Y %H:%M:%S.%f"),
     "upper case": text([name.upper() for name in WIDE]),
     "trailing separator": text(end=",\n"),

@@ -169,6 +169,16 @@ BOTH = {
             )
         )
     },
+    "ros": {
+        "a.csv": table(
+            f"%time|field.header.seq|{xyz('field.angular_velocity.{}', 'field.linear_acceleration.{}')}",
+            *(NS, ROWS, GYRO, ACC),
+        )
+    },
+    "numbered values": {
+        "a.csv": table("Unix Time|Sensor|Value1|Value2|Value3", NS // 10**6, "MPL Accelerometer", ACC)
+        + table("", NS // 10**6, "MPL Gyroscope", GYRO)
+    },
     "gzip": {"a.csv.gz": gzip.compress(PLAIN.encode())},
     "phyphox's workbook": {
         "a.xlsx": workbook(
@@ -223,6 +233,15 @@ ONLY_ACC = {
             title="Device Type,GENEActiv\n" + "Field,\n" * 99,
         )
     },
+    "a space before the offset": {"a.csv": table("time|x|y|z", dates("%Y-%m-%d %H:%M:%S.%f +0900"), ACC)},
+    "minutes and seconds": {"a.csv": table("time|x|y|z", dates("%M:%S.%f", -5), ACC)},
+    "milliseconds with no leading zeros": {
+        "a.csv": table("time|x|y|z", [f"9:0:{ms // 1000}:{ms % 1000}" for ms in MS.tolist()], ACC)
+    },
+    "a browser": {
+        "a.csv": table(f"time_s|{xyz('acceleration{}', 'accelerationIncludingGravity{}')}", S, LINEAR, ACC)
+    },
+    "a row of totals": {"a.csv": table("take|time_s|x|y|z", "1", S, ACC) + "Total,3594,1,2,3\n"},
     "a zone's name": {"a.csv": table("time|x|y|z", dates("%Y-%m-%d %H:%M:%S.%f+0100 [Europe/London]"), ACC)},
     "a semicolon after each row": {"a.csv": table("time_ms|ax|ay|az", MS, ACC, end=";\n")},
     "json rows": {

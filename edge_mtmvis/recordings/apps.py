@@ -150,6 +150,18 @@ APPS = (
     ),
     App("Xsens MT", _has("sampletimefine|packetcounter"), title="//", units={"time": "100us", **_SI}),
     App("Xsens DOT", _has("sampletimefine"), units={"time": "us", **_SI, "gyro": "deg/s"}),
+    App(
+        "ROS",  # Its linear acceleration has gravity in it.
+        _has("[^,]*linear_acceleration_x", "[^,]*(header_s|covariance)[^,]*"),
+        columns={".*linear_acceleration_([xyz])": r"acc_\1"},
+        units=_SI,
+    ),
+    App("DeviceMotion", _has("acceleration_?including_?gravity_?x"), columns=_WITHOUT_GRAVITY),
+    App(
+        "Android",
+        "(?!(.*,)?value_?0,)" + _has("sensor", "value_?1", "value_?3"),
+        columns={"value_?1": "x", "value_?2": "y", "value_?3": "z"},
+    ),
     App("Polar", "phone_timestamp,sensor_timestamp,"),
     App("ActiGraph", title=r"(?i).*created by actigraph", units={"acc": "g", "gyro": "deg/s"}),
     App(

@@ -1,7 +1,7 @@
 """SQL that turns text cells into numbers and times, and refuses those that are neither."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -60,7 +60,7 @@ def filled(cells: Iterable[str]) -> list[str]:
 
 
 def is_time_of_day(cell: str) -> bool:
-    return bool(re.match(r"\d\d?:\d\d:\d\d", cell))
+    return bool(re.match(r"\d\d?:\d\d?:\d\d?", cell))
 
 
 def or_refuse(parsed: str, column: str, before: str, after: str) -> str:
@@ -99,11 +99,26 @@ def _date_order(column: str, distinct: Distinct) -> str:
     return "day"
 
 
-def date_us(column: str, header: str, first: str, order: str | None, distinct: Distinct) -> Sql:
-    """Microseconds, for dates or times of day that are spelled like the `first` one."""
+def respelled_times(column: str, sample: Sequence[str]) -> tuple[str, str]:
+    """SQL for the column and its first cell, without the oddities that some loggers add."""
+    first = sample[0]
     if first.endswith("]"):  # A zone's name after its offset, as Java writes it.
         column, first = f"trim(split_part({column}, '[', 1))", first.partition("[")[0].strip()
-    cell = f"regexp_replace(replace(trim({column}), ',', '.'), '(:\\d\\d:\\d\\d):', '\\1.')"
+    if re.search(r"\d [-+]\d+:?\d*$", first):  # Apple puts a space before the offset.
+        column = f"regexp_replace({column}, ' ([-+][0-9:]+)$', '\\1')"
+    if re.fullmatch(r"\d\d?:\d\d[.,]\d+", first):  # A spreadsheet shows only minutes and seconds.
+        column, first = f"('00:' || trim({column}))", f"00:{first}"
+    widths = {len(match[1]) for cell in sample if (match := re.search(r"\d:\d+:\d+:(\d+)$", cell))}
+    if len(widths) > 1:  # After a colon, 5 and 50 count milliseconds, and are not both half a second.
+        count = f"regexp_extract({column}, '[0-9]+$')"
+        padded = f"lpad({count}, {-(-max(widths) // 3) * 3}, '0')"
+        column = f"(regexp_replace({column}, '[0-9]+$', '') || if({count} = '', '', {padded}))"
+    return column, first
+
+
+def date_us(column: str, header: str, first: str, order: str | None, distinct: Distinct) -> Sql:
+    """Microseconds, for dates or times of day that are spelled like the `first` one."""
+    cell = f"regexp_replace(replace(trim({column}), ',', '.'), '(:\\d\\d?:\\d\\d?):', '\\1.')"
     days = next((days for start, days in _DAYS.items() if re.match(start, first)), ("%Y-%m-%d",))
     if either := re.match(_EITHER_WAY, first):
         fields = ("%m", "%d") if (order or _date_order(column, distinct)) == "month" else ("%d", "%m")

@@ -96,7 +96,8 @@ def _finest(table: Cells, clocks: list[Clock], columns: Columns) -> Clock:
     def fineness(clock: Clock) -> float:
         return len(set(table.first(clock.column))) / len(table.sample)
 
-    if fineness(clocks[0]) >= _COARSE or columns.text.keys() & {"sensor", "view"}:
+    several_streams = "sensor" in columns.text or ("view" in columns.text and not columns.names_devices)
+    if fineness(clocks[0]) >= _COARSE or several_streams:
         return clocks[0]
     # The milliseconds within each second are finer too, but they do not run forward.
     return max([clocks[0], *(c for c in clocks[1:] if _runs_forward(table, c, 1))], key=fineness)

@@ -121,7 +121,7 @@ def _named(
 
 
 def is_header(cells: Sequence[str], columns: Mapping[str, str]) -> bool:
-    if sum(bool(re.search("[xyzXYZ]", cell)) for cell in cells) < 2 and not columns:
+    if sum(bool(re.search("[xyzXYZ]|alue", cell)) for cell in cells) < 2 and not columns:
         return False
     return sum(bool(v.channel_named(column.name)) for column in _named(cells, "", "", columns)[0]) >= 2
 
@@ -174,7 +174,7 @@ def _with_sensors(triples: list[Channels], in_name: str) -> list[Channels]:
         elif group.sensor not in v.MOTION_SENSORS and measured in ("acc", "gyro") and not has_acc:
             # A sensor's name in another language, or one for each of several devices.
             alike = [other for other in triples if sensor_measured_in(other.unit) == measured]
-            view = f"{group.view}_{group.sensor}".strip("_") if len(alike) > 1 else group.view
+            view = f"{group.view}_{group.sensor}".strip("_") if len(alike) > 1 else ""
             group = group._replace(view=view, sensor=measured, assumed=measured == "acc")
         result.append(group)
     if {group.view for group in result} <= {"", "imu", "sensor"}:

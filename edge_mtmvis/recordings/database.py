@@ -143,10 +143,10 @@ class Cells:
         """A column of times, or None if it holds numbers and `unit` is not a unit of time."""
         if self.kinds.get(i, "").startswith(("TIMESTAMP", "INTERVAL")):
             return Sql(f"c{i}", f"c{i}").within("epoch_us({})::DOUBLE")
-        column, first = f"c{i}::VARCHAR", next(iter(self.first(i)), "")
-        if ":" not in first:
+        if not self.holds_times(i):
             scale = microseconds_in(unit or "")
             return self.number(i, "DOUBLE").within(f"{{}} * {scale}") if scale else None
+        column, first = cells.respelled_times(f"c{i}::VARCHAR", self.first(i))
         if date is not None and cells.is_time_of_day(first) and self.first(date):
             column, first = f"(c{date}::VARCHAR || ' ' || {column})", f"{self.first(date)[0]} {first}"
         return cells.date_us(column, self.header[i], first, order, self._distinct)

@@ -154,24 +154,26 @@ def _fault(stored: Stored, key: StreamKey, job: Job) -> _Fault | None:
     return _Fault(stored, key, gravity)
 
 
-def check_gravity(recordings: list[Stored], job: Job) -> None:
-    """One wild recording can mislead, so the unit to offer is the one that most of the faulty ones fit."""
-    faults: list[_Fault] = []
-    for stored in recordings:
-        keys = [
-            key
-            for key, stream in stored.streams.items()
-            if key[1] in ("acc", "gravity") and stream.can_be_judged
-        ]
-        faults += filter(None, [_fault(stored, key, job) for key in keys])
-    if not faults:
-        return
+def _ask_for_all(faults: list[_Fault], job: Job) -> None:
+    """One wild recording can mislead, so the unit to offer is the one that most of them fit."""
     own_units = [_fitting_unit(fault) for fault in faults]
     ((commonest, _),) = Counter(own_units).most_common(1)
     for fault, own in sorted(zip(faults, own_units, strict=True), key=lambda pair: pair[1] != commonest):
         stream = fault.stored.streams[fault.key]
-        goes_along = commonest and fault.gravity.possible(factor_to(stream, fault.key[1], commonest))
-        unit = commonest if goes_along or not commonest else own
+        goes_along = not commonest or fault.gravity.possible(factor_to(stream, fault.key[1], commonest))
+        unit = commonest if goes_along else own
         _ask(fault, unit, job)
         if unit:  # So that the gyroscope is judged as it will be.
             _convert_with_linear(fault.stored, fault.key, unit)
+
+
+def check_gravity(recordings: list[Stored], job: Job) -> None:
+    for sensor in ("acc", "gravity"):
+        judged = [
+            _fault(stored, key, job)
+            for stored in recordings
+            for key, stream in list(stored.streams.items())
+            if key[1] == sensor and stream.can_be_judged
+        ]
+        if faults := [fault for fault in judged if fault]:
+            _ask_for_all(faults, job)

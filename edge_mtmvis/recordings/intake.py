@@ -127,6 +127,12 @@ class Intake:
             for key in [key for key, stream in stored.streams.items() if not len(stream)]:
                 emptied.add(key)
                 stored.lost.add(stored.streams.pop(key).repairs)
+        lone = [stored for stored in recordings if {*map(len, stored.streams.values())} == {1}]
+        for stored in lone if len(lone) < len(recordings) else ():  # Such as a spreadsheet's row of totals.
+            whose = stored.subject or stored.name
+            self._job.note_few(f"{self._source.shown}: the only row of {whose!r} was left out.", "lone")
+            stored.lost.invalid += len(stored.streams)
+            stored.streams = {}
         found = [stored for stored in recordings if stored.streams]
         if not found:
             raise NoReadingsError(NO_ROWS)

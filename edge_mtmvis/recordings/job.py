@@ -1,5 +1,6 @@
 """One reading of DATA: what the user said about it, and what they will be told."""
 
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
@@ -16,16 +17,18 @@ class Job:
     units: Units
     note: Callable[[str], None]
     needs: Needs = field(default_factory=Needs)
-    _told: dict[str, int] = field(default_factory=dict)
+    _told: Counter[str] = field(default_factory=Counter)
 
     def note_once(self, text: str, kind: str) -> None:
         """For what is likely to be true of every file."""
-        if kind not in self._told:
-            self._told[kind] = 1
+        self._told[kind] += 1
+        if self._told[kind] == 1:
             self.note(text)
 
     def note_few(self, text: str, kind: str) -> None:
         """For what may be true of thousands of recordings."""
-        self._told[kind] = count = self._told.get(kind, 0) + 1
-        if count <= _NOTES_OF_A_KIND:
-            self.note(text + " More such are not named." * (count == _NOTES_OF_A_KIND))
+        self._told[kind] += 1
+        if self._told[kind] <= _NOTES_OF_A_KIND:
+            self.note(text)
+        elif self._told[kind] == _NOTES_OF_A_KIND + 1:
+            self.note(f"{text} Any more of this kind are not named.")

@@ -12,20 +12,22 @@ class Needs:
 
     def __init__(self) -> None:
         self._reasons: list[tuple[object, str]] = []
-        self._options: dict[str, tuple[str, object]] = {}
+        self._options: dict[tuple[str, str], tuple[str, object]] = {}
         self._conflict = ""
 
     def add(self, where: object, reason: str, options: dict[str, str]) -> None:
         """`options` has each flag's value. One in capitals is for the user to fill in."""
-        if any(flag not in self._options for flag in options):
-            self._reasons.append((where, reason))
+        known = len(self._options)
         for flag, value in options.items():
-            first_value, first_where = self._options.setdefault(flag, (value, where))
+            target = value.rpartition("=")[0]  # A flag that takes NAME=VALUE may be repeated.
+            first_value, first_where = self._options.setdefault((flag, target), (value, where))
             if value != first_value and not self._conflict:
                 self._conflict = (
                     f" But {where} needs {flag} {value}, unlike {first_where}. State it in each file's "
                     "header, or read them apart."
                 )
+        if len(self._options) > known:
+            self._reasons.append((where, reason))
 
     def _refusal(self) -> InputError:
         sentences, last = [], None
@@ -34,7 +36,7 @@ class Needs:
             last = where
         options = [
             f"{flag} {value}" if re.fullmatch(r"[\w/=,.-]+", value) else f"{flag} '{value}'"
-            for flag, (value, _) in self._options.items()
+            for (flag, _), (value, _) in self._options.items()
         ]
         return InputError(f"{' '.join(sentences)}{self._conflict} Pass: {' '.join(options)}")
 

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from edge_mtmvis.names import folded
 from edge_mtmvis.recordings.cells import Sql
 from edge_mtmvis.recordings.columns import TEXT_COLUMNS, Columns
 from edge_mtmvis.recordings.database import Cells, tidy
@@ -63,6 +64,9 @@ def _grouped(names: Iterable[str], found: list[Any]) -> Iterator[Rows]:
             yield _typed(key, [column[groups[0]] for column in lists], tags)
             continue
         rows = [np.asarray(row_numbers[group]) for group in groups]
+        by_size = sorted(zip(map(len, rows), tags, strict=True))
+        commonest = {folded(label): label for _, (label, _) in by_size}  # Of spellings that differ in case.
+        tags = [(commonest[folded(label)], routine) for label, routine in tags]
         order = np.argsort(np.concatenate(rows), kind="stable")
         numbers = [
             np.concatenate([_filled(column[group]) for group in groups]).take(order) for column in lists

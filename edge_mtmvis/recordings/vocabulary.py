@@ -20,7 +20,10 @@ ALIASES = {
         "(device|node)(_?(id|name))?|imu_?id|mac(_?address)?|placement|(body|sensor)_(position|location)",
     ),
     "sensor": ("sensor_?(type|name)", "type"),
-    "label": ("(activity|gesture|exercise|class)(_?(name|label))?|labels|label_name", "(activity|label)_?id"),
+    "label": (
+        "(activity|gesture|exercise|class)(_?(name|label))?|labels|label_name|gt",
+        "(activity|label)_?id",
+    ),
 }
 """Other names for the columns of text, best first. They count only if the project's own name is absent."""
 
@@ -35,7 +38,7 @@ MAYBE_TIME = re.compile(
     rf"_?((?<![a-z])s|{'|'.join(unit for unit in TIME_UNITS if unit != 's')})?"
 )
 """Such a column is the clock only if its cells look like one."""
-_TIME_SPELLINGS = ((r"^seconds(_elapsed)?$", "elapsed_s"), (r"^millis(econds)?$", "elapsed_ms"))
+_TIME_SPELLINGS = ((r"^sec(s|onds)?(_elapsed)?$", "elapsed_s"), (r"^millis(econds)?$", "elapsed_ms"))
 
 BODY = (
     "phone|watch|glass(es)?|band|ring|earbuds?|imu|device|wrist|hand|arm|head|ear|neck|chest|torso|back|"
@@ -60,6 +63,8 @@ _SYNONYMS = (
     (r"total_?acc(el(eration)?)?|acceleration_?including_?gravity|g_?force", "acc"),
     (r"gravity_?acc(el(eration)?)?", "gravity"),
     (r"accelerometer_?acceleration", "acc"),
+    (r"^ac([xyz])$", r"acc_\1"),
+    (r"^gy([xyz])$", r"gyro_\1"),
     (r"magnetic(_?field)?", "mag"),
     (r"ang(ular)?_?(vel(ocity)?|rate|speed)|rot(ation)?_?rate|gyro_?rotation", "gyro"),
 )

@@ -31,6 +31,7 @@ _SPELLINGS = {
     "°/s": "deg/s",
     "dps": "deg/s",
     "degrees/s": "deg/s",
+    "rads-1": "rad/s",
     "radians/s": "rad/s",
 }
 TIME_UNITS = {
@@ -46,7 +47,8 @@ _CHECKED_READINGS = 2000
 
 @lru_cache(maxsize=256)
 def _plain(unit: str) -> str:
-    plain = unicodedata.normalize("NFKC", unit).casefold().replace("\u2212", "-").replace("/sec", "/s")
+    plain = unicodedata.normalize("NFKC", unit).casefold().replace("\u2212", "-")
+    plain = re.sub(r"(/| per )sec(ond)?", "/s", plain)
     return "".join(c for c in plain if c not in " ^*·.()")
 
 
