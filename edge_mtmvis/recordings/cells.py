@@ -10,6 +10,7 @@ from edge_mtmvis.errors import InputError
 UNIX_TIME_US = (946_684_800e6, 4_102_444_800e6)
 """From the year 2000 to 2100."""
 _MISSING = ("", "na", "n/a", "null", "none", "-", "#n/a", "#div/0!", "#value!", "#num!", "#ref!")
+_NOT_FILLED = frozenset((*_MISSING, "nan", "inf"))
 _NUMBER = re.compile(r"\s*[-+\u2212]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?\s*")
 _DAYS = {
     r"\d+\.\d+\.": ("%d.%m.%y", "%d.%m.%Y"),
@@ -56,7 +57,7 @@ def to_number(cell: str) -> float:
 
 
 def filled(cells: Iterable[str]) -> list[str]:
-    return [cell.strip() for cell in cells if cell.strip().lower() not in (*_MISSING, "nan", "inf")]
+    return [cell.strip() for cell in cells if cell.strip().lower() not in _NOT_FILLED]
 
 
 def is_time_of_day(cell: str) -> bool:

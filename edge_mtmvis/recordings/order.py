@@ -26,7 +26,7 @@ _FEWEST_TICKS = 4
 _NEAR_US = 5e5
 """The longest silence that is not a gap."""
 _SLIVER_READINGS, _MANY_SLIVERS, _MANY_LATE_RUNS = 25, 20, 200
-_COMPARED_READINGS = 5000
+_COMPARED_READINGS = 3000
 _SAME_MOTION = 0.6
 """The squared difference of two signals, over their variance. It is 2 if they are unrelated, and up to 0.5
 in the public cooking set, where one wrist was sampled twice."""
@@ -114,6 +114,8 @@ def _pieces(stream: SpooledStream, low: int, high: int, coarse: bool) -> Iterato
 
 
 def _as_one(stream: SpooledStream, doubtful: bool) -> _Sorted:
+    if stream.in_order:
+        return _Sorted([stream], [])
     whole = stream.emptied()
     for piece in stream.pieces():
         whole.add(put_in_order(piece, whole.repairs))

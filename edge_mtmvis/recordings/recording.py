@@ -113,7 +113,7 @@ def _codes(track: Track, of_tags: list[str], spans: list[Span], names: _Names) -
     if len(set(own)) == 1:
         codes = np.full(len(track.time_us), own[0], np.int32)
     else:
-        codes = np.array(own, np.int32)[track.label]
+        codes = np.array(own, np.int32).take(np.asarray(track.label))
     for start_us, end_us, name in spans:
         if end_us > track.time_us[0] and start_us <= track.time_us[-1]:
             low, high = track.time_us.searchsorted([start_us, end_us])

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -67,10 +68,9 @@ def _grouped(names: Iterable[str], found: list[Any]) -> Iterator[Rows]:
         by_size = sorted(zip(map(len, rows), tags, strict=True))
         commonest = {folded(label): label for _, (label, _) in by_size}  # Of spellings that differ in case.
         tags = [(commonest[folded(label)], routine) for label, routine in tags]
-        order = np.argsort(np.concatenate(rows), kind="stable")
-        numbers = [
-            np.concatenate([_filled(column[group]) for group in groups]).take(order) for column in lists
-        ]
+        in_turn = all(earlier[-1] < later[0] for earlier, later in pairwise(rows))  # One bout of each.
+        order = slice(None) if in_turn else np.argsort(np.concatenate(rows), kind="stable")
+        numbers = [np.concatenate([_filled(column[group]) for group in groups])[order] for column in lists]
         yield _typed(
             key, numbers, tags, np.arange(len(rows), dtype=np.int32).repeat([*map(len, rows)])[order]
         )

@@ -12,7 +12,7 @@ from edge_mtmvis.recordings.spool import Part, Spool
 from edge_mtmvis.signals.track import Repairs, Track, join, put_in_order
 
 PIECE_READINGS = 1 << 19
-_STRETCHES, _STRETCH_READINGS = 6, 1024
+_STRETCHES, _STRETCH_READINGS = 4, 1024
 _ENOUGH_TO_JUDGE = 8
 _PAUSE_US = 2e6
 Tag = tuple[str, str]
