@@ -11,12 +11,26 @@ from edge_mtmvis.cli.reading import reads_data
 from edge_mtmvis.progress import bar
 
 if TYPE_CHECKING:
-    from edge_mtmvis.recordings.inspection import Inspection
+    from edge_mtmvis.recordings.survey import Inspection, StreamFacts
 
 app = Typer()
 datasets = Typer(help="The public data sets.", no_args_is_help=True, rich_markup_mode=None)
 app.add_typer(datasets, name="datasets")
 _PEOPLE_SHOWN = 20
+
+
+def _stream_row(facts: "StreamFacts") -> tuple[object, ...]:
+    name = f"{facts.view}/{facts.sensor}" + (" (spare)" if facts.spare else "")
+    minutes, gap_minutes = float(facts.minutes), float(facts.gap_minutes)
+    return name, facts.rate_hz, ", ".join(facts.units), facts.recordings, minutes, facts.gaps, gap_minutes
+
+
+def _listed(title: str, lines: list[str]) -> None:
+    if lines:
+        say()
+        say(title)
+    for line in lines:
+        say(f"- {line}")
 
 
 def _inspected(report: "Inspection") -> None:
@@ -26,23 +40,8 @@ def _inspected(report: "Inspection") -> None:
     say(f"Recordings: {report.recordings:,}, {report.minutes:,.1f} minutes in all{apps}")
     say(f"Readings repaired: {str(report.repairs) or 'none'}")
     say()
-    table(
-        ("Stream", "Hz", "Unit in the files", "Recordings", "Minutes", "Gaps", "Minutes in gaps"),
-        (
-            (
-                f"{s.view}/{s.sensor}" + " (spare)" * s.spare,
-                *(
-                    s.rate_hz,
-                    ", ".join(s.units),
-                    s.recordings,
-                    float(s.minutes),
-                    s.gaps,
-                    float(s.gap_minutes),
-                ),
-            )
-            for s in report.streams
-        ),
-    )
+    header = ("Stream", "Hz", "Unit in the files", "Recordings", "Minutes", "Gaps", "Minutes in gaps")
+    table(header, map(_stream_row, report.streams))
     if report.labels:
         say()
         rows = [(name, float(f.minutes), f.windows, len(f.people)) for name, f in report.labels.items()]
@@ -51,15 +50,9 @@ def _inspected(report: "Inspection") -> None:
     if report.routine_minutes:
         say()
         table(("Routine", "Minutes"), sorted(report.routine_minutes.items()))
-    for line in (
-        "",
-        "Columns:",
-        *(f"- {fate}: {', '.join(names)}" for fate, names in report.columns.items()),
-    ):
-        say(line)
-    for title, lines in (("How it was read:", report.notes), ("What may hurt training:", report.warnings)):
-        for line in ("", title, *(f"- {line}" for line in lines)) if lines else ():
-            say(line)
+    _listed("Columns:", [f"{fate}: {', '.join(names)}" for fate, names in report.columns.items()])
+    _listed("How it was read:", report.notes)
+    _listed("What may hurt training:", report.warnings)
 
 
 @app.command()

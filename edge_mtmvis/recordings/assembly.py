@@ -12,8 +12,8 @@ from edge_mtmvis.recordings.edge_impulse import apply_listing
 from edge_mtmvis.recordings.gravity import check_gravity
 from edge_mtmvis.recordings.job import Job
 from edge_mtmvis.recordings.order import COARSE_SHARE, in_order
-from edge_mtmvis.recordings.recording import Stored
 from edge_mtmvis.recordings.rotation import check_rotation
+from edge_mtmvis.recordings.stored import Stored
 from edge_mtmvis.recordings.vocabulary import sensor_named
 
 _MAX_RATE_HZ = 8000

@@ -6,8 +6,8 @@ from itertools import pairwise
 import numpy as np
 
 from edge_mtmvis.recordings.job import Job
-from edge_mtmvis.recordings.recording import Stored
 from edge_mtmvis.recordings.spooled import SpooledStream
+from edge_mtmvis.recordings.stored import Stored
 
 _SHORTEST_FILLER_US = 1e6
 """No accelerometer reads exactly 0, 0, 0 for longer than this."""

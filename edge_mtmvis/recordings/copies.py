@@ -13,7 +13,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from edge_mtmvis.recordings.recording import Identity, Recording, Stored
+from edge_mtmvis.recordings.recording import Identity, Recording
+from edge_mtmvis.recordings.stored import Stored
 from edge_mtmvis.signals.layout import StreamKey
 from edge_mtmvis.signals.track import Track
 

@@ -14,7 +14,7 @@ from edge_mtmvis.errors import InputError
 from edge_mtmvis.recordings.apps import EDGE_IMPULSE
 from edge_mtmvis.recordings.columns import NoReadingsError
 from edge_mtmvis.recordings.conversions import load_json
-from edge_mtmvis.recordings.recording import Interval, Stored
+from edge_mtmvis.recordings.stored import Interval, Stored
 
 
 class _Entry(NamedTuple):

@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 from edge_mtmvis.errors import InputError
 from edge_mtmvis.recordings.job import Job
-from edge_mtmvis.recordings.physics import blocks, convert, factor_to, lengths
-from edge_mtmvis.recordings.recording import Stored
+from edge_mtmvis.recordings.physics import blocks, convert, factor_to, lengths, rate_hz
 from edge_mtmvis.recordings.spooled import SpooledStream
+from edge_mtmvis.recordings.stored import Stored
 from edge_mtmvis.signals.layout import StreamKey
 from edge_mtmvis.signals.track import Track
 from edge_mtmvis.signals.units import GRAVITY, scale_of
@@ -57,7 +57,7 @@ class _Gravity(NamedTuple):
         xyz, brief = stream.sample().xyz, stream.last_us - stream.first_us < _CLIP_S * 1e6
         sizes = [single := _Size.of(xyz)]
         if single.unsteadiness > _STEADY:
-            spans = [span_s * stream.rate_hz for span_s in _AVERAGED_S]
+            spans = (np.array(_AVERAGED_S) * rate_hz(stream)).tolist()
             sizes += [_Size.of(blocks(xyz, span).mean(axis=2)) for span in spans if 4 * span <= xyz.shape[1]]
         medians, best = [size.median for size in sizes], min(sizes)
         removed = single.unsteadiness > 0.3 and min(medians) < 0.2 * single.median

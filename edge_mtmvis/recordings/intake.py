@@ -10,11 +10,11 @@ from edge_mtmvis.recordings import vocabulary
 from edge_mtmvis.recordings.apps import PHONE, restarts_us
 from edge_mtmvis.recordings.columns import UNUSED, Channels, NoReadingsError
 from edge_mtmvis.recordings.job import Job
-from edge_mtmvis.recordings.recording import Stored
 from edge_mtmvis.recordings.rows import Rows
 from edge_mtmvis.recordings.sources import Source
 from edge_mtmvis.recordings.spool import Spool
 from edge_mtmvis.recordings.spooled import SpooledStream, UnitFrom
+from edge_mtmvis.recordings.stored import Stored
 from edge_mtmvis.recordings.tables import NO_ROWS, Table
 from edge_mtmvis.recordings.vocabulary import sensor_named
 from edge_mtmvis.signals.layout import StreamKey

@@ -12,8 +12,8 @@ from edge_mtmvis.errors import InputError
 from edge_mtmvis.names import folded
 from edge_mtmvis.recordings.cells import UNIX_TIME_US, Sql
 from edge_mtmvis.recordings.database import Database, cells_of, tidy
-from edge_mtmvis.recordings.recording import Interval, Stored
 from edge_mtmvis.recordings.sources import Files
+from edge_mtmvis.recordings.stored import Interval, Stored
 from edge_mtmvis.recordings.text import Text, read_head
 from edge_mtmvis.recordings.vocabulary import UNIT_SUFFIX, name_and_unit
 

@@ -10,7 +10,7 @@ from edge_mtmvis.recordings import folders
 from edge_mtmvis.recordings.apps import PHONE
 from edge_mtmvis.recordings.database import tidy
 from edge_mtmvis.recordings.job import Job
-from edge_mtmvis.recordings.recording import Stored
+from edge_mtmvis.recordings.stored import Stored
 
 
 def _rename_views(stored: Stored, names: Mapping[str, str]) -> None:

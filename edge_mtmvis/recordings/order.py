@@ -5,6 +5,7 @@ place. Any other begins a new recording.
 """
 
 from collections.abc import Iterator
+from datetime import UTC, datetime
 from enum import IntEnum
 from itertools import pairwise
 from typing import NamedTuple
@@ -12,9 +13,10 @@ from typing import NamedTuple
 import numpy as np
 
 from edge_mtmvis.errors import InputError
+from edge_mtmvis.recordings.cells import UNIX_TIME_US
 from edge_mtmvis.recordings.job import Job
-from edge_mtmvis.recordings.recording import Stored
 from edge_mtmvis.recordings.spooled import SpooledStream
+from edge_mtmvis.recordings.stored import Stored
 from edge_mtmvis.signals.track import Track, join, put_in_order
 
 _SHUFFLED_SHARE = 0.2
@@ -159,6 +161,12 @@ def _sort(stream: SpooledStream) -> _Sorted:
     return result
 
 
+def _shown(time_us: float) -> str:
+    if UNIX_TIME_US[0] < time_us < UNIX_TIME_US[1]:
+        return f"{datetime.fromtimestamp(time_us / 1e6, UTC):%Y-%m-%d %H:%M:%S}"
+    return f"{time_us / 1e6:.2f} s"
+
+
 def in_order(stored: Stored, job: Job) -> list[Stored]:
     """The recordings that this one turns out to be, with their streams settled."""
     results = {key: _sort(stream) for key, stream in stored.streams.items()}
@@ -182,7 +190,7 @@ def in_order(stored: Stored, job: Job) -> list[Stored]:
         before_us, after_us = steps_us[0]
         job.note_few(
             f"{stored.where}: the clock steps back by {(before_us - after_us) / 1e6:,.2f} s at "
-            f"{before_us / 1e6:.2f} s, so it was split into {len(steps_us) + 1} recordings.",
+            f"{_shown(before_us)}, so it was split into {len(steps_us) + 1} recordings.",
             "step",
         )
     return stored.split({key: result.streams for key, result in results.items()})

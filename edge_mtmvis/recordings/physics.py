@@ -4,10 +4,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edge_mtmvis.errors import InputError
-from edge_mtmvis.recordings.recording import Stored
+from edge_mtmvis.recordings.layouts import rate_of
 from edge_mtmvis.recordings.spooled import SpooledStream
+from edge_mtmvis.recordings.stored import Stored
 from edge_mtmvis.signals.layout import StreamKey
 from edge_mtmvis.signals.units import scale_of, unit_of, with_sign_of
+
+_SLOWEST_HZ = 15
+"""Below this, a runner's own readings may alternate."""
+
+
+def rate_hz(stream: SpooledStream) -> float:
+    return rate_of(stream.sample().time_us[:1000])
 
 
 def blocks(xyz: NDArray[np.float32], size: float) -> NDArray[np.float32]:
@@ -41,11 +49,12 @@ def check_one_device(stored: Stored, stream: SpooledStream, named: bool) -> None
 
     Rows that were shuffled or shared their times need less to be refused, and a `named` view more.
     """
-    if not stream.can_be_judged or stream.rate_hz < 15 or (named and not stream.doubtful):
+    if not stream.can_be_judged or (named and not stream.doubtful):
         return
+    per_second = rate_hz(stream)
     xyz = stream.sample().xyz[:, :4000]
-    lags = range(1, min(9 if stream.doubtful else 4, round(stream.rate_hz / 4) + 1, xyz.shape[1] // 4))
-    if len(lags) < 2:
+    lags = range(1, min(9 if stream.doubtful else 4, round(per_second / 4) + 1, xyz.shape[1] // 4))
+    if per_second < _SLOWEST_HZ or len(lags) < 2:
         return
     first, *further = (lengths(xyz[:, lags[-1] :] - xyz[:, lags[-1] - lag : -lag]) for lag in lags)
     jumps_back = (first > 3 * np.min(further[:2], axis=0)) & (first > lengths(xyz).mean() / 4)

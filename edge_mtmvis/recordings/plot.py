@@ -15,7 +15,7 @@ from matplotlib.patches import Patch
 from edge_mtmvis.disk.atomic import replacing
 from edge_mtmvis.disk.outputs import start_of
 from edge_mtmvis.errors import InputError
-from edge_mtmvis.recordings.recording import Stored
+from edge_mtmvis.recordings.stored import Stored
 from edge_mtmvis.signals.layout import StreamKey
 from edge_mtmvis.signals.units import unit_of
 

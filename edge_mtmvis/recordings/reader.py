@@ -21,10 +21,11 @@ from edge_mtmvis.recordings.headerless import guess_header
 from edge_mtmvis.recordings.intake import Intake
 from edge_mtmvis.recordings.intervals import apply_intervals, open_intervals
 from edge_mtmvis.recordings.job import Job
-from edge_mtmvis.recordings.recording import Recording, Stored
+from edge_mtmvis.recordings.recording import Recording
 from edge_mtmvis.recordings.relabelling import relabel
 from edge_mtmvis.recordings.sources import Data, Files, Source
 from edge_mtmvis.recordings.spool import Spool
+from edge_mtmvis.recordings.stored import Stored
 from edge_mtmvis.recordings.tables import open_table
 from edge_mtmvis.recordings.text import read_head
 from edge_mtmvis.recordings.vocabulary import MOTION_SENSORS, name_and_unit

@@ -7,8 +7,8 @@ import numpy as np
 from edge_mtmvis.errors import InputError
 from edge_mtmvis.names import folded
 from edge_mtmvis.recordings.database import tidy
-from edge_mtmvis.recordings.recording import Stored
 from edge_mtmvis.recordings.sources import Files
+from edge_mtmvis.recordings.stored import Stored
 
 
 def _drop(stored: Stored, unwanted: Collection[str]) -> None:

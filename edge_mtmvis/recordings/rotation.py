@@ -6,9 +6,9 @@ from collections import Counter
 import numpy as np
 
 from edge_mtmvis.recordings.job import Job
-from edge_mtmvis.recordings.physics import blocks, convert, factor_to, lengths
-from edge_mtmvis.recordings.recording import Stored
+from edge_mtmvis.recordings.physics import blocks, convert, factor_to, lengths, rate_hz
 from edge_mtmvis.recordings.spooled import SpooledStream
+from edge_mtmvis.recordings.stored import Stored
 from edge_mtmvis.signals.units import FASTEST_RAD_S
 
 _TURN_S = 0.25
@@ -23,24 +23,24 @@ _MPU_6050 = {"g/16384": "deg/s/131"}
 
 def _turn_ratio(gyro: SpooledStream, acc: SpooledStream | None) -> float | None:
     """How far the gyroscope says that the device tilted, over how far gravity says so. None at rest."""
-    if acc is None or not acc.can_be_judged or min(acc.rate_hz, gyro.rate_hz) < 2 / _TURN_S:
+    if acc is None or not acc.can_be_judged:
         return None
-    size = round(_TURN_S * acc.rate_hz)
+    acc_hz, gyro_hz = rate_hz(acc), rate_hz(gyro)
+    if min(acc_hz, gyro_hz) < 2 / _TURN_S:
+        return None
+    size = round(_TURN_S * acc_hz)
     ours, theirs = acc.sample(), gyro.sample()
     if len(acc) != len(gyro) or acc.first_us != gyro.first_us:
         ours = acc.section(0, len(ours.time_us))
         theirs = gyro.between(ours.time_us[0], ours.time_us[-1] + 1)
-    if (
-        len(ours.time_us) < 8 * size
-        or 2 * len(theirs.time_us) * acc.rate_hz < len(ours.time_us) * gyro.rate_hz
-    ):
+    if len(ours.time_us) < 8 * size or 2 * len(theirs.time_us) * acc_hz < len(ours.time_us) * gyro_hz:
         return None
     nearest = np.minimum(theirs.time_us.searchsorted(ours.time_us), len(theirs.time_us) - 1)
     down, turning = (blocks(xyz, size).mean(axis=2) for xyz in (ours.xyz, theirs.xyz[:, nearest]))
     down /= lengths(down) + 1e-9
     turning -= turning.mean(axis=1, keepdims=True)  # Its bias.
     tilting = turning - down * (turning * down).sum(axis=0)  # Gravity does not show turns about itself.
-    by_gyro, by_gravity = lengths(tilting).mean(), lengths(np.diff(down)).mean() * acc.rate_hz / size
+    by_gyro, by_gravity = lengths(tilting).mean(), lengths(np.diff(down)).mean() * acc_hz / size
     if by_gravity < _MOVING_RAD_S / 50 or max(by_gyro / 5, by_gravity) < _MOVING_RAD_S:
         return None
     return float(by_gyro / by_gravity)

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable, Iterator
-from functools import cached_property
 from itertools import pairwise
 from typing import Literal
 
@@ -14,7 +13,6 @@ from edge_mtmvis.signals.track import Repairs, Track, join, put_in_order
 PIECE_READINGS = 1 << 19
 _STRETCHES, _STRETCH_READINGS = 4, 1024
 _ENOUGH_TO_JUDGE = 8
-_PAUSE_US = 2e6
 Tag = tuple[str, str]
 """A label and a routine. Either may be empty."""
 UnitFrom = Literal["file", "option", "guess"]
@@ -57,13 +55,6 @@ class SpooledStream:
     @property
     def can_be_judged(self) -> bool:
         return len(self) >= _ENOUGH_TO_JUDGE
-
-    @cached_property
-    def rate_hz(self) -> float:
-        """Of two or more settled readings. Counting them, not timing them, allows for bursts."""
-        steps = np.sort(np.diff(self.sample().time_us))
-        unbroken = steps[: steps.searchsorted(max(_PAUSE_US, 4 * steps[len(steps) // 2]), "right")]
-        return float(1e6 / unbroken.mean())
 
     def emptied(self, with_repairs: bool = False) -> "SpooledStream":
         """A stream of the same sensor, with no readings yet."""
