@@ -23,7 +23,7 @@ from edge_mtmvis.bundle.storage import FORMATS, file_name
 from edge_mtmvis.choices import Precision
 from edge_mtmvis.exporting.export import build_bundle
 from edge_mtmvis.exporting.verify import MAX_ERROR
-from edge_mtmvis.networks.network import Kind
+from edge_mtmvis.registry import BUILT_IN
 from edge_mtmvis.training.train import Settings
 
 PEER = "tinierhar"
@@ -77,7 +77,7 @@ def main():
     options.add_argument("--cache", type=Path, help="keep the converted peers and Arm's packages here")
     options.add_argument("--cpu", choices=CPUS, default="cortex-a53")
     options.add_argument("--shapes", nargs="+", choices=SHAPES, default=SHAPES)
-    options.add_argument("--networks", nargs="+", choices=get_args(Kind), default=get_args(Kind))
+    options.add_argument("--networks", nargs="+", choices=BUILT_IN, default=list(BUILT_IN))
     options, wrong = options.parse_args(), 0
     with tempfile.TemporaryDirectory() as scratch:
         scratch = Path(scratch)

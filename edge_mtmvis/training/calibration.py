@@ -29,9 +29,12 @@ _SHARPNESS = 1.5
 
 
 def least_threshold(background_windows: float, activity_windows: int) -> float:
-    """The less of the recorded time is background, the more a wrong `unknown` costs beside a missed one."""
+    """The less of the recorded time is background, the more a wrong `unknown` costs beside a missed one.
+
+    The ends were set so that ucihar's transitions count as scarce, and the rest in a gym as plentiful.
+    """
     ratio = background_windows / activity_windows
-    return round(float(np.interp(ratio, [1 / 3, 1], [LEAST_WITHOUT_BACKGROUND, LEAST_WITH_BACKGROUND])), 3)
+    return round(float(np.interp(ratio, [2 / 3, 2], [LEAST_WITHOUT_BACKGROUND, LEAST_WITH_BACKGROUND])), 3)
 
 
 def filter_for(layout: Layout, confidence: tuple[float, float]) -> FilterSettings:

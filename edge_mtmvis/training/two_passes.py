@@ -45,8 +45,9 @@ _WITHOUT_ACC = 0.01
 """Of the pool."""
 _FEWEST_UNLABELLED = 20
 """Fewer windows are a pause or two, and could not show whether they differ from the activities."""
-_TOLD_APART = 60
-"""Unlabelled time is background if this percentage of it is rejected. Otherwise much is the activities."""
+_TOLD_APART = 75
+"""Unlabelled time is background if this percentage of it is rejected. Otherwise much is the activities.
+pocket8, where it mostly is, gave 50 to 62; ucihar and ulift gave over 90."""
 _TELLING_RATE = 0.1
 """That is at this rate of rejected activities. At the default one, a single odd person could decide it."""
 _UNMEASURED = Calibration((0.0,), (0.0,), LEAST_WITHOUT_BACKGROUND, USUAL_CONFIDENCE)
