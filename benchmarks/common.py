@@ -14,6 +14,8 @@ from edge_mtmvis.training.examples import describe
 from edge_mtmvis.training.fit import fit
 
 LEARNING_SETS = ["dsads", "wisdm", "classyglass", "realworld"]
+UNTUNED_FOLDS = (0, 2, 3)
+"""The constants of lessons and refusals were chosen on the people of the other one."""
 
 
 def parser(description, sets, seeds=3):
@@ -48,9 +50,11 @@ def trained(options, name, dataset, seed, **settings):
     return pickle.loads(path.read_bytes())
 
 
-def fold_models(options, name, dataset, seed, without=(), **settings):
+def fold_models(options, name, dataset, seed, without=(), folds=range(4), **settings):
     """Each fold's model, trained without the activities in `without`, and the fold's test windows."""
     for fold, (training, test) in enumerate(by_people(dataset)):
+        if fold not in folds:
+            continue
         training = training.select(~np.isin(training.label, without))
         learner = trained(options, f"{name}-fold{fold}", training, seed, **settings)
         yield learner, test.with_streams(learner.network.layout.streams)

@@ -14,10 +14,10 @@ HELD_OUT = 4
 TIGHT_RATE = 0.1
 
 
-def held_out_models(options, name, dataset, seed):
+def held_out_models(options, name, dataset, seed, folds=range(4)):
     """The codes of the activities that are held out, and each fold's model and test windows."""
     held = np.random.default_rng(seed).choice(len(dataset.labels), HELD_OUT, replace=False)
-    return held, list(fold_models(options, f"{name}-held-out", dataset, seed, without=held))
+    return held, list(fold_models(options, f"{name}-held-out", dataset, seed, without=held, folds=folds))
 
 
 def detection(models, held, rate):

@@ -41,6 +41,7 @@ if TYPE_CHECKING:
     from edge_mtmvis.server.serve import serve
     from edge_mtmvis.signals.units import Units
     from edge_mtmvis.training.index import undo
+    from edge_mtmvis.training.renaming import rename
     from edge_mtmvis.training.train import train
     from edge_mtmvis.training.update import forget, update
 
@@ -70,6 +71,7 @@ _MODULES = {
     "people": "server.overview",
     "profile": "profiling.profile",
     "pull": "client.sync",
+    "rename": "training.renaming",
     "revoke_device": "server.devices",
     "serve": "server.serve",
     "to_table": "runtime.frames",
@@ -108,6 +110,7 @@ __all__ = [
     "people",
     "profile",
     "pull",
+    "rename",
     "revoke_device",
     "serve",
     "to_table",

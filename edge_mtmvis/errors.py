@@ -41,7 +41,14 @@ class ExportError(InputError):
 
 
 class StageRefusedError(InputError):
-    """A stage looks wrong, so the model was left as it was."""
+    """A stage or a lesson looks wrong, so the model was left as it was.
+
+    `takes_over` is the activity that its windows look like, if that is the reason.
+    """
+
+    def __init__(self, message: str, takes_over: str | None = None) -> None:
+        super().__init__(message)
+        self.takes_over = takes_over
 
 
 class ServerAwayError(InputError):

@@ -12,6 +12,8 @@ ACTIVITIES = {
     "rowing": (0.6, 3.0, (0.8, 0.6, 0.0)),
     "brushing": (4.5, 1.2, (0.6, 0.0, 0.8)),
 }
+BRISK_WALK = (2.3, 4.0, (0.0, 1.0, 0.0))
+"""A way of walking that a model takes for jogging."""
 TAUGHT = ("sitting", "walking", "jogging", "rowing")
 STREAMS = (("phone", "acc"), ("phone", "gyro"), ("watch", "acc"))
 HEADER = ("subject", "recording", "view", "sensor", "time_s", "x", "y", "z", "label")

@@ -7,9 +7,9 @@ import torch
 from edge_mtmvis.exporting.onnx_graph import to_onnx
 from edge_mtmvis.exporting.quantize import onnx_bytes
 from edge_mtmvis.exporting.tflite_lowering import tflite_bytes
+from edge_mtmvis.networks.descriptors.parts import PARTS
 from edge_mtmvis.networks.descriptors.second import SecondDescriptors
 from edge_mtmvis.runtime.engines import Engine
-from edge_mtmvis.signals.descriptor_parts import PARTS
 from edge_mtmvis.signals.layout import Layout, StreamSpec
 from edge_mtmvis.training.augment import random_turns
 from edge_mtmvis.training.optimise import reproducibly

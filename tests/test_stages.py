@@ -1,4 +1,5 @@
 import json
+import shutil
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from multiprocessing import get_context
@@ -40,6 +41,14 @@ def accuracy(tmp_path):
         return np.mean([p.label == p.true_label for p in Recognizer.load(tmp_path / "bundle").predict(data)])
 
     return measure
+
+
+@pytest.fixture(scope="module")
+def model_with_p9(trained_model, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("with-p9")
+    model = shutil.copytree(trained_model, folder / "model")
+    edge_mtmvis.update(model, motion.write(folder / "stage.csv", motion.rows(["brushing"], [9])))
+    return model
 
 
 def state(model):
@@ -85,20 +94,66 @@ def test_a_shared_stage_teaches_everybody(model, stage, accuracy):
     assert accuracy(model, EVERYTHING, person=7, subject=None) > 0.9
 
 
-def test_swapped_labels_are_refused_unless_forced(model, stage):
-    edge_mtmvis.update(model, stage(["walking", "jogging"]))
+@pytest.mark.parametrize("wrong", ["jogging", "walk", "Walkng", "strolling", "unknown"])
+def test_a_first_stage_that_would_take_over_an_activity_is_refused(model, stage, wrong):
     before = state(model)
-    for wrong in ("jogging", "rowing"):
-        with pytest.raises(StageRefusedError, match=r"taught as 'walking'.*force=True"):
-            edge_mtmvis.update(model, stage(["walking"], start_s=60, labels={"walking": wrong}))
+    with pytest.raises(StageRefusedError, match=r"look like 'walking'.*force=True") as refused:
+        edge_mtmvis.update(model, stage(["walking", "rowing"], labels={"walking": wrong}))
+    assert (refused.value.takes_over, state(model)) == ("walking", before)
+
+
+def test_a_forced_stage_says_what_it_cost(model, stage):
+    (right,) = edge_mtmvis.update(model, stage(["walking"])).people
+    assert (right.takes_over, right.lost) == (None, {})
+    assert right.others_after == pytest.approx(right.others_before, abs=1)
+    wrong = stage(["walking"], seconds=120, labels={"walking": "walk"})
+    with pytest.raises(StageRefusedError, match="look like 'walking'"):
+        edge_mtmvis.update(model, wrong)
+    (forced,) = edge_mtmvis.update(model, wrong, force=True, shared=True).people
+    assert (forced.takes_over, list(forced.lost)) == ("walking", ["walking"])
+    assert forced.others_after < forced.others_before
+
+
+def test_correcting_the_general_model_is_not_refused(model, stage, accuracy, monkeypatch):
+    monkeypatch.setitem(motion.ACTIVITIES, "walking", motion.BRISK_WALK)
+    (report,) = edge_mtmvis.update(model, stage(["walking"])).people
+    assert report.accuracy_before < 50 < report.accuracy_after
+    assert accuracy(model, motion.TAUGHT) > 0.95
+
+
+def test_an_activity_is_renamed_for_everybody_and_that_is_undone(model, stage, accuracy):
+    edge_mtmvis.update(model, stage(["walking", "brushing"]))
+    before = state(model)
+    edge_mtmvis.rename(model, "WALKING", "strolling")
+    for learner in map(Model(model).learner_for, (None, "p9")):
+        assert "strolling" in learner.labels
+        assert b"walking" not in encode(learner)
+    edge_mtmvis.undo(model)
     assert state(model) == before
-    edge_mtmvis.update(model, stage(["walking"], start_s=60, labels={"walking": "jogging"}), force=True)
-    assert state(model) != before
+    edge_mtmvis.rename(model, "brushing", "teeth", subject="p9")
+    edge_mtmvis.rename(model, "teeth", "Teeth")
+    (report,) = edge_mtmvis.update(model, stage(["brushing"], labels={"brushing": "teeth"})).people
+    assert report.new_activities == []
+    assert state(model)["shared"] == before["shared"]
 
 
-def test_correcting_the_general_model_is_never_refused(model, stage):
-    (report,) = edge_mtmvis.update(model, stage(["walking"], labels={"walking": "jogging"})).people
-    assert report.accuracy_before == 0 < report.accuracy_after
+@pytest.mark.parametrize(
+    ("activity", "name", "subject", "cause"),
+    [
+        ("walking", "Unknown", None, "none of them"),
+        ("walking", "JOGGING", None, "already has 'jogging'"),
+        ("walking", "brushing", None, "'p9' already has"),
+        ("brushing", "rowing", "p9", "already has 'rowing'"),
+        ("walking", "strolling", "p9", "everybody's"),
+        ("flying", "gliding", None, "no activity 'flying'"),
+        ("walking", " ", None, "0 characters"),
+    ],
+)
+def test_a_name_that_cannot_be_given_changes_nothing(model_with_p9, activity, name, subject, cause):
+    before = state(model_with_p9)
+    with pytest.raises(InputError, match=cause):
+        edge_mtmvis.rename(model_with_p9, activity, name, subject=subject)
+    assert state(model_with_p9) == before
 
 
 @pytest.mark.parametrize(("sensor", "value"), [("acc", [0, 9.81, 0]), ("gyro", [0, 0, 0])])

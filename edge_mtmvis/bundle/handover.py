@@ -68,7 +68,7 @@ def save_own_file(
     descriptors = manifest.specification.descriptors
     assert descriptors, "Every kind that can be taught has descriptors."
     TaughtFile(
-        descriptors=descriptors, owner=owner, heeded=manifest.forgotten, current=current, previous=previous
+        descriptors=descriptors, owner=owner, heeded=manifest.marks, current=current, previous=previous
     ).write(path)
 
 

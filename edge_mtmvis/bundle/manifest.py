@@ -15,10 +15,12 @@ from pydantic import (
     model_validator,
 )
 
+from edge_mtmvis.bundle.summary import SummaryEntry, summary_of
 from edge_mtmvis.choices import Format, Precision, ViewBy
 from edge_mtmvis.disk.checksum import Sha256, sha256
 from edge_mtmvis.errors import BundleError, InputError, first_problem
 from edge_mtmvis.names import folded
+from edge_mtmvis.prototypes.summary import Summary
 from edge_mtmvis.registry import BUILT_IN
 from edge_mtmvis.signals.layout import Layout, StreamSpec
 from edge_mtmvis.signals.units import unit_of
@@ -37,6 +39,8 @@ from edge_mtmvis.spec import (
 
 FORMAT_VERSION = 3
 """The newest. A bundle states the oldest that is enough for it, so that older hosts load what they can."""
+NEVER = 1e9
+"""An unknown threshold that no score reaches."""
 _UNSIGNED = "0" * 64
 
 
@@ -133,6 +137,12 @@ class Manifest(Extensible):
     lineage: str | None = Field(None, description="Of the trained model that this one descends from.")
     forgotten: list[str] = Field([], description="A mark for each forgotten activity; see export/README.md.")
     events: EventSettings | None = Field(None, description="Null or missing if no activity is an event.")
+    renamed: dict[str, str | None] = Field({}, description="From a former name's mark to today's name.")
+    summary: list[SummaryEntry] = Field([], description="What lessons on a device compete with.")
+
+    @cached_property
+    def activity_summary(self) -> Summary:
+        return summary_of(self.summary, len(self.streams))
 
     @cached_property
     def filter_settings(self) -> FilterSettings:
@@ -172,6 +182,17 @@ class Manifest(Extensible):
         """Those that the model forgot after it had the marks `since`."""
         new = {place: mark for place, mark in enumerate(self.forgotten) if mark not in since}
         return [x for x in activities if any(forgotten_mark(place, x) == new[place] for place in new)]
+
+    def name_now(self, activity: str, since: Collection[str]) -> str | None:
+        """Of an activity that had that name when the model had the marks `since`. None if it is forgotten."""
+        for place, (mark, name) in enumerate(self.renamed.items()):
+            if mark not in since and mark == renamed_mark(place, activity):
+                return name
+        return None if self.forgotten_among([activity], since) else activity
+
+    @property
+    def marks(self) -> list[str]:
+        return [*self.forgotten, *self.renamed]
 
     def signed(self) -> Self:
         """With the checksum that its file will have."""
@@ -246,6 +267,11 @@ def oldest_format(spec: Spec) -> int:
 def forgotten_mark(place: int, activity: str) -> str:
     """What stands at `place` in `forgotten`. A device can match it to a lesson, yet it holds no name."""
     return sha256(f"{place}:{folded(activity)}".encode())[:16]
+
+
+def renamed_mark(place: int, former_name: str) -> str:
+    """The key at `place` in `renamed`."""
+    return sha256(f"renamed {place}:{folded(former_name)}".encode())[:16]
 
 
 def checked_formats(formats: Iterable[str]) -> list[Format]:

@@ -1,7 +1,7 @@
 """The taught file: what a wearer taught on the device, and whose it is. It lies in the bundle's folder."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Literal, Self
 
@@ -62,7 +62,7 @@ class Entry(BaseModel):
 
 
 class TaughtFile(BaseModel):
-    """`previous` is what undo goes back to. `heeded` are the manifest's `forgotten` marks, as last seen.
+    """`previous` is what undo goes back to. `heeded` are the manifest's `marks`, as last seen.
 
     The defaults are what format 1 means. With no `owner`, a file belongs to the bundle beside it.
     """
@@ -103,10 +103,23 @@ class TaughtFile(BaseModel):
         kept = [entry for entry in self.current if folded(entry.label) not in gone]
         return self.model_copy(update={"current": kept, "previous": None})
 
+    def _renamed(self, names: Mapping[str, str]) -> Self:
+        """A lesson that has the new name already keeps it, and the other one goes."""
+
+        def renamed(entries: list[Entry]) -> list[Entry]:
+            staying = {folded(entry.label) for entry in entries if entry.label not in names}
+            kept = [e for e in entries if e.label not in names or folded(names[e.label]) not in staying]
+            return [entry.model_copy(update={"label": names.get(entry.label, entry.label)}) for entry in kept]
+
+        previous = self.previous and renamed(self.previous)
+        return self.model_copy(update={"current": renamed(self.current), "previous": previous})
+
     def heeding(self, manifest: Manifest) -> Self:
-        """Without the activities that the model has forgotten since this file last saw it."""
-        gone = manifest.forgotten_among(self.labels, since=self.heeded)
-        return self.without(gone).model_copy(update={"heeded": manifest.forgotten})
+        """With what the model has forgotten or renamed since this file last saw it."""
+        now = {label: manifest.name_now(label, since=self.heeded) for label in self.labels}
+        gone = [label for label, name in now.items() if name is None]
+        names = {label: name for label, name in now.items() if name and name != label}
+        return self.without(gone)._renamed(names).model_copy(update={"heeded": manifest.marks})
 
 
 def path_for(folder: Path, manifest: Manifest) -> Path:

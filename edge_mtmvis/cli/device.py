@@ -71,6 +71,7 @@ def teach(
     subject: Annotated[str | None, Option(help="Whose rows to take, if the data has several people.")] = None,
     undo: Annotated[bool, Option("--undo", help="Take back the last lesson.")] = False,
     forget: Annotated[str | None, Option(metavar="NAME", help="Drop what was taught of an activity.")] = None,
+    force: Annotated[bool, Option("--force", help="Learn a lesson that would be refused.")] = False,
     as_json: o.AsJson = False,
 ) -> None:
     """Learn an activity on this device, with no torch and no server."""
@@ -81,7 +82,7 @@ def teach(
     with native_logs_hidden():
         recognizer = api.Recognizer.load(bundle)
     if data is not None:
-        show(recognizer.teach(data, subject=subject, units=units), as_json, reports.taught)
+        show(recognizer.teach(data, subject=subject, force=force, units=units), as_json, reports.taught)
         return
     if forget is None:
         recognizer.undo()

@@ -85,7 +85,7 @@ def update(
 
 @app.command()
 def undo(model: o.ModelPath) -> None:
-    """Take back the last `update`, `forget` or `train`."""
+    """Take back the last `update`, `forget`, `rename` or `train`."""
     api.undo(model)
     say(f"{model} is as it was before its last change.")
 
@@ -99,6 +99,18 @@ def forget(
     """Remove an activity, with its memory."""
     api.forget(model, activity, subject=subject)
     say(f"Forgot {activity}. `undo` works for {UNDO_FORGET_MINUTES} minutes, unless you forget it once more.")
+
+
+@app.command()
+def rename(
+    model: o.ModelPath,
+    activity: Annotated[str, Argument(help="The label that it has.")],
+    name: Annotated[str, Argument(help="The label that it gets.")],
+    subject: Annotated[str | None, Option(help="For an activity that only this person has.")] = None,
+) -> None:
+    """Give an activity another name."""
+    api.rename(model, activity, name, subject=subject)
+    say(f"{activity} is now {name}. Export the model again for its devices.")
 
 
 @app.command()

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from edge_mtmvis.client.sync import PullReport, UploadReport
     from edge_mtmvis.demo.run import DemoReport
     from edge_mtmvis.exporting.export import ExportReport
+    from edge_mtmvis.prototypes.effect import Effect
     from edge_mtmvis.runtime.teaching import TeachReport
     from edge_mtmvis.signals.track import Repairs
     from edge_mtmvis.training.train import TrainReport
@@ -43,6 +44,24 @@ def trained(report: TrainReport) -> None:
     say(f"Saved {report.model}")
 
 
+def _points(changes: dict[str, float]) -> str:
+    return ", ".join(f"{label} {points:g}" for label, points in changes.items())
+
+
+def _effect(effect: Effect, whose: str = "") -> None:
+    if effect.takes_over:
+        say(f"Forced: it takes over {effect.takes_over}{whose}.")
+    if effect.others_before is None:
+        return
+    before, after = effect.others_before, effect.others_after
+    line = f"Other activities{whose}, on the memory: {before}% before, {after}% after."
+    if effect.lost:
+        line += f" Points lost: {_points(effect.lost)}."
+    if effect.gained:
+        line += f" Points gained: {_points(effect.gained)}."
+    say(line)
+
+
 def updated(report: UpdateReport) -> None:
     repaired(report.repairs)
     table(
@@ -59,6 +78,8 @@ def updated(report: UpdateReport) -> None:
             for p in report.people
         ),
     )
+    for person in report.people:
+        _effect(person, f" for {person.subject}" if len(report.people) > 1 else "")
     say(f"Saved {report.model}. Export a person's model with --subject.")
 
 
@@ -69,6 +90,7 @@ def taught(report: TeachReport) -> None:
         ((x, n, x in report.new_activities) for x, n in report.windows.items()),
     )
     say(f"Accuracy on these windows: {report.accuracy_before}% before, {report.accuracy_after}% after.")
+    _effect(report)
 
 
 def changed(change: Change) -> None:
@@ -81,6 +103,8 @@ def changed(change: Change) -> None:
     if change.new_activities:
         parts.append(f"New: {', '.join(change.new_activities)}")
     say(f"{'. '.join(parts)}. {change.reason or ''}".strip())
+    if change.state == "applied":
+        _effect(change)
 
 
 def uploaded(report: UploadReport) -> None:

@@ -14,6 +14,7 @@ from edge_mtmvis.cli.output import emit, note, say, table
 from edge_mtmvis.progress import bar
 
 if TYPE_CHECKING:
+    from edge_mtmvis.server.folds import FoldReport
     from edge_mtmvis.server.overview import StageSummary
 
 app = Typer()
@@ -80,6 +81,18 @@ def worker(database: Database = None) -> None:
     work(database, stop_signal())
 
 
+def _say_how_it_went(report: "FoldReport") -> None:
+    if report.left_out:
+        say(f"People left out, since their labels look wrong: {report.left_out}.")
+    if report.accuracy_before is None:
+        say(f"People who have taught a trained activity: {report.teachers}. A fold needs 2, to be tested.")
+        return
+    before, after = report.accuracy_before, report.accuracy_after
+    say(f"Accuracy on people whom it did not fit: {before}% before, {after}% after.")
+    if not report.published:
+        say("That is worse, so it was not published.")
+
+
 @app.command()
 def fold(
     database: Database = None,
@@ -90,12 +103,11 @@ def fold(
     report = api.fold(database=database, undo=undo, progress=bar)
     if as_json:
         emit(report)
-    elif report.people:
-        say(f"Newcomers now start from the trained model and the memories of {report.people}.")
-    elif undo:
-        say("Newcomers start from the trained model again.")
-    else:
-        say("Nobody has taught a trained activity yet, so newcomers start from the trained model.")
+        return
+    if not undo:
+        _say_how_it_went(report)
+    start = f"the trained model and the memories of {report.people}" if report.people else "the trained model"
+    say(f"Newcomers {'now' if undo or report.published else 'still'} start from {start}.")
 
 
 def _how_it_did(stage: "StageSummary") -> str:

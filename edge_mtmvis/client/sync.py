@@ -77,7 +77,8 @@ def check_outcome(change: Change) -> Change:
     if change.state == "refused":
         raise StageRefusedError(
             f"The stage was refused: {change.reason} Nothing changed. "
-            f"If it is right, pass --force, or run: edge-mtmvis remote force {change.id}"
+            f"If it is right, pass --force, or run: edge-mtmvis remote force {change.id}",
+            change.takes_over,
         )
     if change.state == "failed":
         raise InputError(f"The {change.kind} failed: {change.reason}")

@@ -17,7 +17,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from edge_mtmvis.choices import ViewBy
 from edge_mtmvis.disk.atomic import Folder
-from edge_mtmvis.errors import InputError, StageRefusedError
+from edge_mtmvis.errors import InputError
 from edge_mtmvis.estimator.channels import Channels, Signal
 from edge_mtmvis.estimator.windows import dataset_of, label_names, probabilities_of
 from edge_mtmvis.exporting.export import ExportReport, export
@@ -137,8 +137,8 @@ class ActivityClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             raise InputError("No window of X has a sensor that the model uses.")
         own = self._own or personal_copy(shared, UNNAMED_SUBJECT)
         features = shared.network.features
-        if not force and (reason := refusal(own, shared, Stage.of(dataset, features))):
-            raise StageRefusedError(f"{reason} Nothing changed. If the stage is right, pass force=True.")
+        if not force and (refused := refusal(own, shared, Stage.of(dataset, features))):
+            raise refused.error("The stage")
         stage = Stage.of(dataset, features, hold_back=False, free_views=self._free_views)
         self._own, self.classes_ = learn_personal(own, shared, stage, self._seed), grown
         return self

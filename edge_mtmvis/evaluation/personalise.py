@@ -15,9 +15,9 @@ from edge_mtmvis.evaluation.newcomer import Newcomer, Plan, teach_newcomer
 from edge_mtmvis.evaluation.runner import Runner
 from edge_mtmvis.evaluation.splits import Split, by_people
 from edge_mtmvis.evaluation.trial import Trial
-from edge_mtmvis.exporting.export import with_all_it_knows
 from edge_mtmvis.names import UNKNOWN, folded
 from edge_mtmvis.signals.dataset import Dataset
+from edge_mtmvis.training.checks import with_all_it_knows
 from edge_mtmvis.training.learner import Learner
 
 Setting = Literal["other_sessions", "next_recording", "same_recording"]

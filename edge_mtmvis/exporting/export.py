@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import get_args
 
@@ -16,6 +16,7 @@ from edge_mtmvis.bundle.manifest import (
     self_check_window,
 )
 from edge_mtmvis.bundle.storage import FORMATS, Bundle, check_destination
+from edge_mtmvis.bundle.summary import SummaryEntry, entries_of
 from edge_mtmvis.choices import DEFAULT_UNKNOWN_RATE, Format, Precision
 from edge_mtmvis.disk.checksum import sha256
 from edge_mtmvis.errors import InputError
@@ -25,13 +26,14 @@ from edge_mtmvis.exporting.tflite_lowering import tflite_bytes
 from edge_mtmvis.exporting.verify import FileReport, Verifier, with_weights
 from edge_mtmvis.networks.base import Base
 from edge_mtmvis.progress import Progress, silent
-from edge_mtmvis.prototypes.memory import Memory
+from edge_mtmvis.prototypes.summary import Summary
 from edge_mtmvis.recordings.cutting import cut_recordings
 from edge_mtmvis.recordings.loading import read_all
 from edge_mtmvis.recordings.sources import Data
 from edge_mtmvis.signals.dataset import Dataset
 from edge_mtmvis.signals.units import Units
 from edge_mtmvis.spec import PROBABILITIES, ROUTINE_HEAD, UNKNOWN_SCORE
+from edge_mtmvis.training.checks import remembered_recalls, with_all_it_knows
 from edge_mtmvis.training.learner import Learner
 from edge_mtmvis.training.model import Model
 from edge_mtmvis.training.optimise import reproducibly
@@ -99,15 +101,17 @@ def build_bundle(
             "filter": learner.filter_settings,
             "lineage": learner.lineage,
             "forgotten": learner.forgotten,
+            "renamed": dict(learner.renamed),
+            "summary": _summary(learner, subject),
         }
     )
     return Bundle(manifest, files), ExportReport(precision, subject, verifier.checked_on, reports)
 
 
-def with_all_it_knows(own: Learner, shared: Learner) -> Learner:
-    """A person's memory holds only what they taught. The check must cover their other activities too."""
-    known = {key: entry for key, entry in shared.memory.entries.items() if key.label in own.labels}
-    return replace(own, memory=Memory(own.memory.views, {**known, **own.memory.entries}))
+def _summary(learner: Learner[Base], subject: str | None) -> list[SummaryEntry]:
+    if not learner.spec.can("teach"):
+        return []
+    return entries_of(Summary.of(learner.memory), remembered_recalls(learner, subject))
 
 
 def export(

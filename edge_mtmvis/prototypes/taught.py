@@ -1,81 +1,116 @@
-"""What a wearer has taught on the device, as a PNN that is laid over the model's answers.
+"""What a wearer has taught on the device, laid over the model's answers.
 
-The device has no prototypes of the model's own activities, so each taught one competes with a fixed
-distance, which grows with the model's unknown score.
+For each window, the model names an activity: the rival. The lessons take a share of the answer only as far as
+the window is more like one of them than like the rival, by the same measures for both. They then divide that
+share by who is nearest. So an activity that was taught here too wins its own windows back.
 """
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from edge_mtmvis.prototypes.everyday import everyday_spreads
+from edge_mtmvis.names import UNKNOWN
 from edge_mtmvis.prototypes.fuzzy import Array
 from edge_mtmvis.prototypes.memory import Memory
-
-WINDOWS_A_PROTOTYPE = 16
-_CLIP = 12.0
-_NEARNESS, _NOVELTY, _OFFSET = 5.1, 2.7, -1.6
-"""The log odds of a taught activity, fitted on people of DSADS and WISDM that the benchmark leaves out."""
-_VALUES_AT_ONCE = 1 << 17
+from edge_mtmvis.prototypes.nearest import NearestPrototypes
+from edge_mtmvis.prototypes.summary import POOLED_SHARE, Mask, Summary, mean_over, squared_gaps
 
 
-def absorb(
-    memory: Memory, label: str, descriptors: Array, present: NDArray[np.bool_], definition: int
-) -> Memory:
-    """Add windows [N, streams, width] of one activity."""
-    mean = (descriptors * present[..., None]).sum(axis=0) / np.maximum(present.sum(axis=0), 1)[:, None]
-    scale = everyday_spreads(definition, mean.astype(np.float32))
-    return memory.absorb(0, label, descriptors, present, scale, WINDOWS_A_PROTOTYPE)
+class _Weights(NamedTuple):
+    """The log odds of a lesson are these, times the three `_Measures` and 1."""
+
+    to_lesson: float
+    to_rival: float
+    position: float
+    offset: float
+
+
+# Logistic fits on the second fold's people of dsads, wisdm, classyglass, ucihar and ulift, whom
+# benchmarks/teaching.py leaves out. The first offset was then raised by 0.7, since a new activity has no
+# other way to be answered. The second was lowered by 1.5, so that the other activities keep their recall.
+_NEW_ACTIVITY = _Weights(to_lesson=-3.0, to_rival=2.0, position=4.8, offset=2.6)
+_KNOWN_ACTIVITY = _Weights(to_lesson=-5.2, to_rival=2.2, position=4.6, offset=-2.9)
+_LEAST_DISTANCE = 1e-2
+_POSITIONS = (-1.5, 0.3)
+_MOST_STEP, _MOST_OFFSET = 4.0, 5.0
+"""In spreads. No one descriptor can decide a position."""
+
+
+class _Measures(NamedTuple):
+    """Each is [N, lessons]. The first two are logs of distances.
+
+    `position` is along the line from the rival's mean, at -1, to the lesson's prototype, at 0.
+    """
+
+    to_lesson: Array
+    to_rival: Array
+    position: Array
+
+    def odds(self, weights: Array) -> Array:
+        """`weights` is a `_Weights`, or has one as a column for each lesson."""
+        to_lesson, to_rival, position, offset = weights
+        log_odds = to_lesson * self.to_lesson + to_rival * self.to_rival + position * self.position + offset
+        return np.asarray(np.exp(log_odds))
+
+
+def _log(distances: Array) -> Array:
+    logs: Array = np.log(np.maximum(distances, _LEAST_DISTANCE))
+    return logs
 
 
 class Overlay:
-    """`labels` are the model's, and then the others in the memory."""
+    """`labels` are the model's activities, and then the new ones. `summary` is the model's."""
 
-    def __init__(
-        self, memory: Memory, labels: Sequence[str], unknown_threshold: float, definition: int
-    ) -> None:
-        self.labels = list(dict.fromkeys([*labels, *(key.label for key in memory.entries)]))
-        self._threshold = max(unknown_threshold, 1e-6)
-        # A row is one stream of one prototype. Rows add up to prototypes, views and then activities.
-        keys = sorted(memory.entries, key=lambda key: (key.label, memory.views[key.streams[0]]))
-        owners = [key for key in keys for _ in memory.entries[key].mass]
-        width = memory.entries[keys[0]].centres.shape[1] // len(keys[0].streams)
-        self._centres = np.concatenate([memory.entries[key].centres.reshape(-1, width) for key in keys])
-        own = np.concatenate([memory.entries[key].spreads.reshape(-1, width) for key in keys])
-        self._weights = 1 / (np.square(everyday_spreads(definition, self._centres)) + np.square(own))
-        self._streams = np.concatenate([key.streams for key in owners])
-        self._prototypes = np.cumsum([0, *(len(key.streams) for key in owners[:-1])])
-        views = [(key.label, memory.views[key.streams[0]]) for key in owners]
-        self._views = [views.index(view) for view in dict.fromkeys(views)]
-        names = [views[place][0] for place in self._views]
-        self._activities = [names.index(name) for name in dict.fromkeys(names)]
-        self._columns = [self.labels.index(name) for name in dict.fromkeys(names)]
+    def __init__(self, lessons: Memory, activities: Sequence[str], summary: Summary) -> None:
+        self._prototypes = NearestPrototypes(lessons, lambda _: POOLED_SHARE * summary.pooled_variance)
+        taught = self._prototypes.labels
+        in_order = dict.fromkeys([*activities, *(key.label for key in lessons.entries)])
+        self.labels = [label for label in in_order if label != UNKNOWN]
+        answers = [*self.labels, UNKNOWN]
+        self._lesson_columns = [answers.index(label) for label in taught]
+        known = {*activities, *summary.moments}
+        weights = [_KNOWN_ACTIVITY if label in known else _NEW_ACTIVITY for label in taught]
+        self._weights = np.array(weights, np.float32).T
+        self._same_for_all = np.array(_NEW_ACTIVITY, np.float32)
 
-    def _distances(self, descriptors: Array, present: Array) -> Array:
-        """For each taught activity, the mean over the present views of the nearest prototype's distance."""
-        squares = np.square(descriptors[:, self._streams] - self._centres) * self._weights
-        seen = present[:, self._streams]
-        totals = np.add.reduceat(np.minimum(squares, _CLIP).mean(axis=2) * seen, self._prototypes, axis=1)
-        counts = np.add.reduceat(seen, self._prototypes, axis=1)
-        nearest = np.minimum.reduceat(
-            np.where(counts, totals / np.maximum(counts, 1), np.inf), self._views, axis=1
-        )
-        worn = np.isfinite(nearest)
-        totals = np.add.reduceat(np.where(worn, nearest, 0), self._activities, axis=1)
-        counts = np.add.reduceat(worn, self._activities, axis=1, dtype=np.float32)
-        return np.where(counts, totals / np.maximum(counts, 1), np.inf)
+        models_answers = [*activities, UNKNOWN]
+        self._models_columns = [answers.index(label) for label in models_answers]
+        rivals = [label for label in models_answers if label in summary.moments]
+        self._rival_columns = [models_answers.index(label) for label in rivals]
+        self._rival_means = np.stack([summary.moments[label].mean for label in rivals])
+        self._rival_variances = np.stack([summary.variance(label) for label in rivals])
+        self._rival_seen = np.stack([summary.moments[label].seen for label in rivals])
 
-    def apply(self, outputs: Sequence[Array], present: Array) -> list[Array]:
-        """Probabilities [N, labels] and unknown scores [N, 1], from the model's own and its descriptors."""
-        probabilities, unknown, descriptors = outputs
-        descriptors, step = descriptors.reshape(*present.shape, -1), 1 + _VALUES_AT_ONCE // self._centres.size
-        parts = (slice(low, low + step) for low in range(0, len(present), step))
-        distances = np.concatenate([self._distances(descriptors[rows], present[rows]) for rows in parts])
-        novelty = np.clip(unknown / self._threshold, 1 / np.e, np.e)
-        odds = np.maximum(distances, 1e-2) ** -_NEARNESS * novelty**_NOVELTY * np.exp(_OFFSET)
-        rest = 1 / (1 + odds.sum(axis=1, keepdims=True))
-        mixed = np.zeros((len(present), len(self.labels)), np.float32)
-        mixed[:, : probabilities.shape[1]] = rest * probabilities
-        mixed[:, self._columns] += rest * odds
-        return [mixed, (rest * unknown).astype(np.float32)]
+    def _measure(self, descriptors: Array, present: Mask, evidence: Array) -> tuple[_Measures, Mask]:
+        """Also returns whether each lesson has any of the window's streams."""
+        lesson = self._prototypes.nearest(descriptors, present)
+        rival = evidence[:, self._rival_columns].argmax(axis=1)[:, None]
+        mean, variance = self._rival_means[rival], self._rival_variances[rival]
+        streams = lesson.streams & self._rival_seen[rival]
+        windows = descriptors[:, None]
+        to_rival = mean_over(squared_gaps(windows, mean, variance), streams)
+        to_rival[~streams.any(axis=2)] = 1  # With no stream to compare, it is as far as its own windows are.
+
+        spread = np.sqrt((variance + lesson.variance) / 2)
+        step = ((lesson.centre - mean) / spread).clip(-_MOST_STEP, _MOST_STEP)
+        offset = ((windows - lesson.centre) / spread).clip(-_MOST_OFFSET, _MOST_OFFSET)
+        position = mean_over(offset * step, streams) / np.maximum(mean_over(step * step, streams), 1e-3)
+        measures = _Measures(_log(lesson.distance), _log(to_rival), position.clip(*_POSITIONS))
+        return measures, np.asarray(lesson.streams.any(axis=2))
+
+    def _shares(self, descriptors: Array, present: Mask, evidence: Array) -> Array:
+        """The share of each window's answer that each lesson takes, as [N, lessons]."""
+        measures, comparable = self._measure(descriptors, present, evidence)
+        odds = (measures.odds(self._weights) * comparable).sum(axis=1, keepdims=True)
+        claims = measures.odds(self._same_for_all) * comparable
+        return np.asarray(odds / (1 + odds) * claims / np.maximum(claims.sum(axis=1, keepdims=True), 1e-30))
+
+    def revise(self, evidence: Array, descriptors: Array, present: Mask) -> Array:
+        """From the model's evidence [N, activities + 1] to that for `labels`. Both end with `UNKNOWN`."""
+        batches = self._prototypes.batches(len(present))
+        shares = np.concatenate([self._shares(descriptors[b], present[b], evidence[b]) for b in batches])
+        revised = np.zeros((len(present), len(self.labels) + 1), np.float32)
+        revised[:, self._models_columns] = evidence * np.maximum(1 - shares.sum(axis=1, keepdims=True), 1e-6)
+        revised[:, self._lesson_columns] += shares
+        return revised

@@ -7,14 +7,22 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from edge_mtmvis.bundle.manifest import self_check_window
+from edge_mtmvis.bundle.manifest import Manifest, self_check_window
 from edge_mtmvis.bundle.storage import Bundle, file_name
 from edge_mtmvis.choices import Format
 from edge_mtmvis.errors import BundleError, InputError
 from edge_mtmvis.prototypes.memory import Memory
 from edge_mtmvis.prototypes.taught import Overlay
+from edge_mtmvis.prototypes.unopposed import UnopposedOverlay
 from edge_mtmvis.runtime.engines import Array, Engine, Ports, runnable
+from edge_mtmvis.runtime.evidence import UnknownScale
 from edge_mtmvis.spec import DESCRIPTORS, PRESENT, PROBABILITIES, ROUTINE_HEAD, UNKNOWN_SCORE, WINDOWS
+
+
+def _overlay(manifest: Manifest, taught: Memory) -> Overlay | UnopposedOverlay:
+    if manifest.summary:
+        return Overlay(taught, manifest.labels, manifest.activity_summary)
+    return UnopposedOverlay(taught, manifest.labels, manifest.unknown_threshold)
 
 
 class Classifier:
@@ -35,13 +43,11 @@ class Classifier:
             raise InputError(f"threads must be at least 1, not {threads}.")
         file_format = runnable([engine] if engine else bundle.files)[0]
         self.bundle, self.manifest = bundle, bundle.manifest
-        self.labels = self.manifest.labels
-        self._overlay = None
-        outputs = self.manifest.specification.answers
-        if taught and taught.entries:
-            self._overlay = Overlay(taught, self.labels, self.manifest.unknown_threshold, self.definition)
-            self.labels = self._overlay.labels
-            outputs.append(DESCRIPTORS)
+        settings = self.manifest.filter_settings
+        self.unknown_scale = UnknownScale(self.manifest.unknown_threshold, settings.unknown_sharpness)
+        self.overlay = _overlay(self.manifest, taught) if taught and taught.entries else None
+        self.labels = self.overlay.labels if self.overlay else self.manifest.labels
+        outputs = self.manifest.specification.answers + ([DESCRIPTORS] if self.overlay else [])
         self._lock = threading.Lock()
         name = file_name(file_format)
         try:
@@ -55,12 +61,6 @@ class Classifier:
                 f"{error:.2g}. Try the other engine, or export the bundle again."
             )
 
-    @property
-    def definition(self) -> int:
-        """That of the descriptors, or 0 if the graph has none."""
-        descriptors = self.manifest.specification.descriptors
-        return descriptors.definition if descriptors else 0
-
     def _self_check_error(self) -> float:
         check, heads = self.manifest.self_check, self.manifest.specification.heads
         expected = {PROBABILITIES: check.probabilities, UNKNOWN_SCORE: [check.unknown]}
@@ -71,9 +71,16 @@ class Classifier:
         return float(np.max([np.abs(found[port][0] - values).max() for port, values in expected.items()]))
 
     def _with_lessons(self, outputs: Ports, present: Array) -> Ports:
-        if self._overlay:
-            own = outputs[PROBABILITIES], outputs[UNKNOWN_SCORE], outputs[DESCRIPTORS]
-            outputs[PROBABILITIES], outputs[UNKNOWN_SCORE] = self._overlay.apply(own, present)
+        if self.overlay is None:
+            return outputs
+        probabilities, unknown = outputs[PROBABILITIES], outputs[UNKNOWN_SCORE]
+        windows = outputs[DESCRIPTORS].reshape(*present.shape, -1), present > 0
+        if isinstance(self.overlay, UnopposedOverlay):
+            revised = self.overlay.apply(probabilities, unknown, *windows)
+        else:
+            evidence = self.overlay.revise(self.unknown_scale.evidence(probabilities, unknown), *windows)
+            revised = self.unknown_scale.outputs(evidence, unknown)
+        outputs[PROBABILITIES], outputs[UNKNOWN_SCORE] = revised
         return outputs
 
     def run(self, signal: Array, present: NDArray[Any]) -> Ports:

@@ -23,8 +23,9 @@ from edge_mtmvis.registry import unable
 from edge_mtmvis.runtime.batch import Skipped, predict_recordings, predict_windows
 from edge_mtmvis.runtime.classifier import Classifier
 from edge_mtmvis.runtime.labels import Prediction
+from edge_mtmvis.runtime.lessons import Lessons
 from edge_mtmvis.runtime.stream import Stream
-from edge_mtmvis.runtime.teaching import Lessons, TeachReport, accuracy, read_lesson
+from edge_mtmvis.runtime.teaching import Lesson, TeachReport, read_lesson
 from edge_mtmvis.signals.live.pace import DEFAULT_WAIT_S
 from edge_mtmvis.signals.units import Units
 
@@ -65,21 +66,30 @@ class Recognizer:
             self._lessons, self.classifier = other._lessons, other.classifier
 
     def teach(
-        self, data: Data, label: str | None = None, *, subject: str | None = None, units: Units | None = None
+        self,
+        data: Data,
+        label: str | None = None,
+        *,
+        subject: str | None = None,
+        force: bool = False,
+        units: Units | None = None,
     ) -> TeachReport:
         """Learn new activities, or this wearer's way of old ones, here and with no torch.
 
         All of DATA is `label` if that is given. `subject` picks a person from data that has several.
+        Raises `StageRefusedError` for a wrong label or a dead sensor, unless `force` is set.
         """
         if not self.manifest.specification.can("teach"):
             raise unable("The bundle", self.manifest.network, "teach")
-        before = self.classifier
+        with self._changing:
+            before, earlier = self.classifier, self._lessons.current
         dataset = read_lesson(data, self.manifest.layout, before.labels, label, subject, units)
-        self._revise(lambda lessons: lessons.taught(before, dataset))
-        windows = dict(zip(dataset.labels, np.bincount(dataset.label).tolist(), strict=True))
-        new = [name for name in dataset.labels if name not in before.labels]
-        accuracies = accuracy(before, dataset), accuracy(self.classifier, dataset)
-        return TeachReport(windows, new, *accuracies, dataset.repairs)
+        lesson = Lesson(dataset, before, earlier)
+        refusal = lesson.refusal()
+        if refusal and not force:
+            raise refusal.error("The lesson")
+        after, lessons = self._revise(lambda lessons: lessons.taught(before.manifest, lesson.seen))
+        return lesson.report(after, lessons.current, refusal.takes_over if refusal else None)
 
     def undo(self) -> None:
         """Take back the last `teach`."""
@@ -96,7 +106,7 @@ class Recognizer:
 
         self._revise(without)
 
-    def _revise(self, change: Callable[[Lessons], Lessons]) -> None:
+    def _revise(self, change: Callable[[Lessons], Lessons]) -> tuple[Classifier, Lessons]:
         """In a folder, the change applies to what is there now: another process may have taught too."""
         folder = self._folder
         with self._changing, lock(folder) if folder else nullcontext():
@@ -106,6 +116,7 @@ class Recognizer:
             if folder:
                 lessons.write(folder, manifest)
             self._lessons, self.classifier = lessons, classifier
+        return classifier, lessons
 
     def _manifest_in(self, folder: Path) -> Manifest:
         """The folder's, which may be a later version of the one that was loaded."""

@@ -25,9 +25,19 @@ _FOLDS = sa.select(starts.c.id, starts.c.members).where(published.IS_FOLD).order
 
 @dataclass(frozen=True)
 class FoldReport:
-    """How many people the model for newcomers has learned from. With none, it is the trained one."""
+    """`people` is how many the model for newcomers now comes from. With none, it is the trained one.
+
+    The rest is about the fold that was tried. It is `published` only if it was no worse than the trained
+    model on people whom it did not fit; the accuracies are theirs, in percent. `teachers` had taught a
+    trained activity, and so had `left_out` more, whose labels look wrong.
+    """
 
     people: int
+    published: bool = False
+    teachers: int = 0
+    left_out: int = 0
+    accuracy_before: float | None = None
+    accuracy_after: float | None = None
 
 
 def _members(connection: sa.Connection, trained: Trained, again: bool) -> list[str]:
@@ -77,7 +87,8 @@ def make_fold(engine: sa.Engine, progress: Progress = silent, again: bool = Fals
                 return FoldReport(len(current.members))
             trained = read_trained(connection, published.start(connection, "trained").trained)
             members = _members(connection, trained, again)
-        learner = fold_people(trained.learner, _learners(engine, trained, members, progress), len(members))
+        tried = fold_people(trained.learner, _learners(engine, trained, members, progress), len(members))
+        learner = tried.learner
         bundle = build_bundle(learner, version=0)[0] if learner else None
         with exclusively(engine) as connection:
             somebody_left = _count_people(connection, members, again) < len(members)
@@ -91,7 +102,8 @@ def make_fold(engine: sa.Engine, progress: Progress = silent, again: bool = Fals
             connection.execute(starts.delete().where(starts.c.id.in_([old.id for old in folds[KEPT_FOLDS:]])))
             members = folds[0].members if folds else []
             _mark_members(connection, members)
-            return FoldReport(len(members))
+            accuracies = tried.accuracy_before, tried.accuracy_after
+            return FoldReport(len(members), learner is not None, tried.teachers, tried.left_out, *accuracies)
 
 
 def _undo(engine: sa.Engine) -> FoldReport:

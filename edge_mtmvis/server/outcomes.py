@@ -10,7 +10,7 @@ from edge_mtmvis.server import lessons
 from edge_mtmvis.server.intake import other_descriptors
 from edge_mtmvis.server.publishing import Personal, as_newcomer, read_version
 from edge_mtmvis.server.tables import Row, changes
-from edge_mtmvis.training.checks import refusal
+from edge_mtmvis.training.checks import effect, refusal
 from edge_mtmvis.training.stage import without
 from edge_mtmvis.wire.messages import ChangeState
 from edge_mtmvis.wire.stage import Upload, described_by
@@ -50,14 +50,16 @@ def _stage(engine: sa.Engine, change: Row) -> Outcome:
     upload = Upload.decode(change.body)
     names = [upload.labels[code] for code in upload.label.tolist()]
     stage = lessons.stage_for(own, upload.descriptors, upload.present, names)
-    if not change.forced and (reason := refusal(own.learner, own.trained.learner, stage)):
-        return Outcome("refused", {"reason": reason})
+    refused = refusal(own.learner, own.trained.learner, stage)
+    if refused and not change.forced:
+        return Outcome("refused", dict(vars(refused)))
     after = lessons.learn(own, stage)
     result = {
         "new_activities": stage.new_activities(own.learner),
         "tested": int(stage.tested.sum()),
         "accuracy_before": stage.accuracy(own.learner),
         "accuracy_after": stage.accuracy(after.learner),
+        **vars(effect(stage, own.learner, after.learner, own.trained.learner, refused)),
     }
     return Outcome("applied", result, after)
 

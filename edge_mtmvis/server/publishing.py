@@ -11,9 +11,10 @@ import sqlalchemy as sa
 from edge_mtmvis.bundle.storage import Bundle
 from edge_mtmvis.choices import Precision
 from edge_mtmvis.errors import InputError
-from edge_mtmvis.exporting.export import build_bundle, with_all_it_knows
+from edge_mtmvis.exporting.export import build_bundle
 from edge_mtmvis.server import published
 from edge_mtmvis.server.tables import manifests, model_files, starts, versions
+from edge_mtmvis.training.checks import with_all_it_knows
 from edge_mtmvis.training.encoding import decode, encode
 from edge_mtmvis.training.learner import Learner
 from edge_mtmvis.training.stage import personal_copy

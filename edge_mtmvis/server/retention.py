@@ -57,7 +57,7 @@ def _without_mentions(result: dict[str, Any], label: str) -> dict[str, Any]:
         elif isinstance(value, dict):
             cleaned[field] = {key: part for key, part in value.items() if not _mentions([key, part], label)}
         elif _mentions(value, label):
-            cleaned[field] = _NO_REASON
+            cleaned[field] = _NO_REASON if field == "reason" else None
     return cleaned
 
 

@@ -13,8 +13,6 @@ from edge_mtmvis.bundle.manifest import FilterSettings
 from edge_mtmvis.choices import DEFAULT_UNKNOWN_RATE
 from edge_mtmvis.signals.layout import Layout
 
-NEVER = 1e9
-"""A threshold that no score reaches."""
 LEAST_WITH_BACKGROUND = 0.0
 """Below this, a window would be unknown although the network finds an activity likelier."""
 LEAST_WITHOUT_BACKGROUND = 2.0

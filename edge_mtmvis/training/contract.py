@@ -44,6 +44,21 @@ class Blueprint:
     build: Mapping[str, Any]
 
 
+@dataclass(frozen=True)
+class Fold:
+    """What came of folding. `learner` is None unless it did no worse than the trained model.
+
+    `teachers` people had taught a trained activity, and `left_out` more of them looked wrong. The accuracies
+    are in percent, on people who were not fitted. They are None with too few teachers to try that.
+    """
+
+    learner: Learner[Any] | None = None
+    teachers: int = 0
+    left_out: int = 0
+    accuracy_before: float | None = None
+    accuracy_after: float | None = None
+
+
 class Trainer(ABC):
     """No method changes the learner that it is given. Callers seed torch's generator first.
 
@@ -87,6 +102,6 @@ class Trainer(ABC):
         """The learner with no task, memory or name of one of its `subjects`. A kind with none skips this."""
         raise NotImplementedError
 
-    def fold(self, trained: Learner[Any], people: Iterable[Learner[Any]], count: int) -> Learner[Any] | None:
-        """A better start for newcomers, from `count` people's own learners, or None if there is none."""
-        return None
+    def fold(self, trained: Learner[Any], people: Iterable[Learner[Any]], count: int) -> Fold:
+        """Look for a better start for newcomers in `count` people's own learners."""
+        return Fold()

@@ -36,6 +36,7 @@ class _Facts:
     spec: Spec | None = None
     lineage: str | None = None
     forgotten: tuple[str, ...] = ()
+    renamed: tuple[tuple[str, str | None], ...] = ()
     calibration: Calibration | None = None
 
 
@@ -84,6 +85,7 @@ def encode(learner: Learner[Base]) -> bytes:
         learner.spec,
         lineage=learner.lineage,
         forgotten=learner.forgotten,
+        renamed=learner.renamed,
         calibration=learner.calibration,
     )
     return safetensors.torch.save(tensors, {"learner": _FACTS.dump_json(facts).decode()})
@@ -117,5 +119,6 @@ def decode(content: bytes) -> Learner[Any]:
         facts.routines,
         lineage=facts.lineage,
         forgotten=facts.forgotten,
+        renamed=facts.renamed,
         calibration=facts.calibration,
     )

@@ -110,7 +110,7 @@ def _from_format_1(fields: dict[str, Any]) -> dict[str, Any]:
 
 
 def undo(model: Folder) -> None:
-    """Go back to the model as it was before its last `update`, `forget` or `train`."""
+    """Go back to the model as it was before its last `update`, `forget`, `rename` or `train`."""
     Index.read(model)  # Before the lock, whose file would be litter in a folder that is no model.
     folder = Path(model)
     with lock(folder):

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 from typing_extensions import TypeVar
 
-from edge_mtmvis.bundle.manifest import FilterSettings
+from edge_mtmvis.bundle.manifest import NEVER, FilterSettings
 from edge_mtmvis.choices import DEFAULT_UNKNOWN_RATE
 from edge_mtmvis.errors import InputError
 from edge_mtmvis.names import UNKNOWN
@@ -21,7 +21,7 @@ from edge_mtmvis.prototypes.memory import Memory
 from edge_mtmvis.registry import DEFAULT_NETWORK, find_kind
 from edge_mtmvis.runtime.filter import LabelFilter
 from edge_mtmvis.spec import SPEC_VERSION, Spec
-from edge_mtmvis.training.calibration import NEVER, Calibration, filter_for
+from edge_mtmvis.training.calibration import Calibration, filter_for
 from edge_mtmvis.training.distances import harmless_threshold
 from edge_mtmvis.training.examples import Examples
 from edge_mtmvis.training.findings import Findings
@@ -39,7 +39,7 @@ class Learner(Generic[Net]):
     `kind` is a name in the registry, and `subjects[i]` is task i + 1. In the memory, the general task
     owns what the training people have in common, and a person's task owns what they taught in stages.
     `scaled_for` is the number of activities that the network's standardisation was measured on.
-    `lineage` and `forgotten` go into its bundles' manifests, which define them.
+    `lineage`, `forgotten` and `renamed` go into its bundles' manifests, which define them.
     """
 
     kind: str
@@ -53,6 +53,7 @@ class Learner(Generic[Net]):
     routines: tuple[str, ...] = ()
     lineage: str | None = None
     forgotten: tuple[str, ...] = ()
+    renamed: tuple[tuple[str, str | None], ...] = ()
     calibration: Calibration | None = None
     findings: Findings | None = None
     """What the fit learned of the data, for its report. It is not saved."""

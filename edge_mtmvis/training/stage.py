@@ -8,7 +8,7 @@ from edge_mtmvis.bundle.manifest import forgotten_mark
 from edge_mtmvis.errors import InputError
 from edge_mtmvis.names import UNKNOWN, folded
 from edge_mtmvis.registry import DEFAULT_NETWORK
-from edge_mtmvis.training.contract import Trainer
+from edge_mtmvis.training.contract import Fold, Trainer
 from edge_mtmvis.training.learner import Learner
 from edge_mtmvis.training.lesson import Stage
 from edge_mtmvis.training.optimise import reproducibly
@@ -48,8 +48,8 @@ def learn_personal(
         return (trainer or own.trainer).learn_personal(own, shared, stage)
 
 
-def fold_people(trained: Learner[Any], people: Iterable[Learner[Any]], count: int) -> Learner[Any] | None:
-    """A better start for newcomers, from `count` people's own learners, or None if there is none."""
+def fold_people(trained: Learner[Any], people: Iterable[Learner[Any]], count: int) -> Fold:
+    """Look for a better start for newcomers in `count` people's own learners."""
     with reproducibly(0):
         return trained.trainer.fold(trained, people, count)
 
@@ -64,4 +64,5 @@ def without(learner: Learner[Any], activity: str) -> Learner[Any]:
     with reproducibly(0):
         smaller = learner.trainer.forget(learner, labels)
     mark = forgotten_mark(len(learner.forgotten), activity)
-    return replace(smaller, forgotten=(*learner.forgotten, mark))
+    renamed = tuple((former, None if name in labels else name) for former, name in learner.renamed)
+    return replace(smaller, forgotten=(*learner.forgotten, mark), renamed=renamed)

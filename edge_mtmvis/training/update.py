@@ -4,9 +4,11 @@ import os
 from dataclasses import dataclass, replace
 
 from edge_mtmvis.disk.atomic import Folder
-from edge_mtmvis.errors import InputError, StageRefusedError
+from edge_mtmvis.errors import InputError
 from edge_mtmvis.names import folded
 from edge_mtmvis.progress import Progress, silent
+from edge_mtmvis.prototypes.effect import Effect
+from edge_mtmvis.prototypes.refusals import Refusal
 from edge_mtmvis.recordings.cutting import cut_recordings
 from edge_mtmvis.recordings.loading import of_one_person, read_all
 from edge_mtmvis.recordings.sources import Data
@@ -14,7 +16,7 @@ from edge_mtmvis.signals.dataset import Dataset
 from edge_mtmvis.signals.layout import UNNAMED_SUBJECT
 from edge_mtmvis.signals.track import Repairs
 from edge_mtmvis.signals.units import Units
-from edge_mtmvis.training.checks import refusal
+from edge_mtmvis.training.checks import effect, refusal
 from edge_mtmvis.training.learner import Learner
 from edge_mtmvis.training.lesson import Stage
 from edge_mtmvis.training.model import Model
@@ -22,7 +24,7 @@ from edge_mtmvis.training.stage import learn_personal, learn_shared, personal_co
 
 
 @dataclass(frozen=True)
-class PersonReport:
+class PersonReport(Effect):
     """Accuracies are on the `tested` windows at the end of the stage, which were not yet fitted.
 
     They are None if the stage is too short to have such windows.
@@ -65,6 +67,20 @@ def _read_stage(
     return cut_recordings(recordings, model.shared.network.layout, known)
 
 
+def _report(stage: Stage, own: Learner, after: Learner, model: Model, forced: Refusal | None) -> PersonReport:
+    if not own.trainer.holds_back:  # It has taken in every window, so none is left to test on.
+        stage = replace(stage, tested=stage.tested & False)
+    return PersonReport(
+        subject=stage.subjects[0],
+        windows=stage.examples.size,
+        new_activities=stage.new_activities(own),
+        tested=int(stage.tested.sum()),
+        accuracy_before=stage.accuracy(own),
+        accuracy_after=stage.accuracy(after),
+        **vars(effect(stage, own, after, model.shared, forced)),
+    )
+
+
 def update(
     model: Folder,
     data: Data,
@@ -78,7 +94,7 @@ def update(
 ) -> UpdateReport:
     """Learn DATA as one stage. Only its people's own learners change, unless `shared` is set.
 
-    Raises `StageRefusedError` for swapped labels or a dead sensor, unless `force` is set.
+    Raises `StageRefusedError` for a wrong label or a dead sensor, unless `force` is set.
     """
     with Model.locked(model) as opened:
         opened.require("learn_stages")
@@ -87,12 +103,10 @@ def update(
         windows = {name: dataset.select(dataset.subject == i) for i, name in enumerate(dataset.subjects)}
         before = {name: _own(opened, name) for name in windows}
         stages = {name: Stage.of(taught, features) for name, taught in windows.items()}
-        for name, own in before.items():
-            if not force and (reason := refusal(own, opened.shared, stages[name])):
-                raise StageRefusedError(
-                    f"The stage of {name!r} was refused: {reason} "
-                    "Nothing changed. If the stage is right, pass --force."
-                )
+        refusals = {name: refusal(own, opened.shared, stages[name]) for name, own in before.items()}
+        for name, refused in refusals.items():
+            if refused and not force:
+                raise refused.error(f"The stage of {name!r}")
         new_shared = None
         if shared:
             new_shared = learn_shared(opened.shared, Stage.of(dataset, features, free_views=free_views), seed)
@@ -105,15 +119,12 @@ def update(
                 )
                 after[name] = learn_personal(before[name], opened.shared, stage, seed)
                 advance()
-        reports = []
-        for name, stage in stages.items():
-            new = stage.new_activities(before[name])
-            if (
-                not opened.shared.trainer.holds_back
-            ):  # It has taken in every window, so none is left to test on.
-                stage = replace(stage, tested=stage.tested & False)
-            accuracies = map(stage.accuracy, (before[name], after.get(name) or new_shared or opened.shared))
-            reports.append(PersonReport(name, stage.examples.size, new, int(stage.tested.sum()), *accuracies))
+        reports = [
+            _report(
+                stage, before[name], after.get(name) or new_shared or opened.shared, opened, refusals[name]
+            )
+            for name, stage in stages.items()
+        ]
         opened.commit(new_shared, after)
     return UpdateReport(os.fspath(model), shared, reports, dataset.repairs)
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from edge_mtmvis.choices import Format
+from edge_mtmvis.prototypes.effect import Effect
 
 ChangeKind = Literal["stage", "forget", "rollback", "move"]
 ChangeState = Literal["waiting", "queued", "applied", "repeated", "refused", "failed"]
@@ -14,7 +15,7 @@ TOKEN = re.compile(r"(?P<person>[0-9a-f]{16})\.[\w-]{43}", re.ASCII)
 
 
 @dataclass(frozen=True)
-class Change:
+class Change(Effect):
     """A stage, or another change to a person's model.
 
     It is `waiting` on the device and `queued` on the server. It is then `applied` as `version`;

@@ -76,7 +76,7 @@ def test_stages_wait_on_disk_for_their_own_person_and_go_in_order(service, clien
     assert edge_mtmvis.upload(own, outbox=lost_answer, **here).stages == sent
     assert not list(own.rglob("*.stage"))
     swapped = motion.rows(["walking"], [9], start_s=50, labels={"walking": "brushing"})
-    with pytest.raises(StageRefusedError, match="swapped"):
+    with pytest.raises(StageRefusedError, match="look like 'walking'"):
         edge_mtmvis.upload(own, motion.write(walking, swapped), wait=True, **here)
 
 

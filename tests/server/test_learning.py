@@ -61,9 +61,10 @@ def test_a_refused_stage_says_why_and_can_be_forced(client, stage):
     learned(client, stage("walking", "jogging"))
     swap = {"walking": "JOGGING", "jogging": "Walking"}
     refused = learned(client, stage("walking", "jogging", start_s=60, labels=swap))
-    assert (refused.state, "swapped" in refused.reason, len(client.versions())) == ("refused", True, 1)
+    assert (refused.state, refused.takes_over, len(client.versions())) == ("refused", "walking", 1)
     forced = settled(client, client.force(refused.id))
     assert (forced.state, forced.version, forced.reason, forced.new_activities) == ("applied", 2, None, [])
+    assert (forced.takes_over, forced.others_before) == ("walking", 100)
     assert client.force(refused.id) == forced
 
 
@@ -112,8 +113,12 @@ def test_deleting_a_person_leaves_nothing_of_theirs(service, stage):
 
 
 def test_folding_serves_newcomers_only_and_runs_again_after_a_deletion(service, newcomer, stage):
+    for person in edge_mtmvis.people(database=service.database):
+        if person.subject.startswith("newcomer"):  # Other tests have forced wrong stages on them.
+            edge_mtmvis.delete_person(person.subject, database=service.database)
     stays, leaves, arrives = newcomer(), newcomer(), newcomer()
     learned(stays, stage("walking"))
+    learned(newcomer(), stage("sitting"))
     learned(leaves, stage("rowing", "brushing"))
     own, trained = stays.download(BOTH), arrives.download(BOTH)
     assert edge_mtmvis.fold(database=service.database).people >= 2

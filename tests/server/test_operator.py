@@ -38,21 +38,39 @@ def test_a_fold_is_undone_and_a_deletion_does_not_bring_it_back(local, stage):
     def fold(**options):
         return edge_mtmvis.fold(database=local.database, **options).people
 
-    first, second, late, newcomer = map(local.client, ("first", "second", "late", "newcomer"))
+    first, second, third, late, newcomer = map(local.client, ("first", "second", "third", "late", "newcomer"))
     trained = newcomer.download(BOTH)
     local.learned(first, stage("walking"))
     local.learned(second, stage("rowing"))
-    assert fold() == 3
+    local.learned(third, stage("sitting"))
+    assert fold() == 4
     folded = newcomer.download(BOTH, trained)
     local.learned(late, stage("jogging"))
-    assert (fold(), fold(undo=True)) == (4, 3)
+    assert (fold(), fold(undo=True)) == (5, 4)
     assert newcomer.download(BOTH, folded) is None
     first.delete_person()
     assert newcomer.download(BOTH, trained) is None
-    assert make_fold(local.engine, again=True).people == 2, "It is made again without the one who came late."
+    assert make_fold(local.engine, again=True).people == 3, "It is made again without the one who came late."
     assert fold(undo=True) == 0
     second.delete_person()
     assert make_fold(local.engine, again=True).people == 0
     assert newcomer.download(BOTH, trained) is None
     with pytest.raises(InputError, match="no fold to undo"):
         fold(undo=True)
+
+
+def test_a_fold_is_published_only_after_a_trial_and_leaves_out_a_wrong_wearer(local, stage):
+    def fold():
+        return CliRunner().invoke(app, ["fold", "--database", local.database]).stdout
+
+    first, second, wrong, newcomer = map(local.client, ("first", "second", "wrong", "newcomer"))
+    trained, swap = newcomer.download(BOTH), {"walking": "sitting", "sitting": "walking"}
+    local.learned(first, stage("walking"))
+    local.learned(wrong, stage("walking", "sitting", labels=swap), force=True)
+    assert "A fold needs 2" in fold()
+    assert newcomer.download(BOTH, trained) is None
+    local.learned(second, stage("rowing"))
+    shown = fold()
+    assert "look wrong: 1" in shown
+    assert "did not fit: 100.0% before, 100.0% after" in shown
+    assert newcomer.download(BOTH, trained) is not None

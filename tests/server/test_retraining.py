@@ -40,14 +40,16 @@ def test_newcomers_get_it_and_the_enrolled_keep_theirs(local, trained_model, tea
     enrolled, newcomer = local.client("enrolled"), local.client("newcomer")
     teach(enrolled, "brushing", "sitting")
     own = enrolled.download(BOTH)
-    assert edge_mtmvis.fold(database=local.database).people == 2
+    teach(local.client("also enrolled"), "walking")
+    assert edge_mtmvis.fold(database=local.database).people == 3
     local.serve(trained_model)
     assert enrolled.download(BOTH, own) is None
     assert [teach(client, "walking").version for client in (enrolled, newcomer)] == [2, 1]
     assert (definition(enrolled), definition(newcomer)) == (1, 2)
     found = {p.subject: (p.definition, p.earlier_model) for p in edge_mtmvis.people(database=local.database)}
-    assert found == {"enrolled": (1, True), "newcomer": (2, False), "p9": (1, True)}
-    assert edge_mtmvis.fold(database=local.database).people == 1
+    earlier = dict.fromkeys(("enrolled", "also enrolled", "p9"), (1, True))
+    assert found == {**earlier, "newcomer": (2, False)}
+    assert edge_mtmvis.fold(database=local.database).teachers == 1
     assert local.settled(newcomer, newcomer.move()).state == "repeated"
 
 

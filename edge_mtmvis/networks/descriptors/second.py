@@ -6,8 +6,8 @@ import torch
 from torch import Tensor
 
 from edge_mtmvis.networks.descriptors.base import NOT_VECTORS, Descriptors, band_sums
+from edge_mtmvis.networks.descriptors.parts import BANDS, COSINES, PARTS, WIDTH
 from edge_mtmvis.networks.layers import length, mix, outer
-from edge_mtmvis.signals.descriptor_parts import BANDS, COSINES, PARTS, WIDTH
 from edge_mtmvis.signals.layout import Layout
 
 _HIGHEST_HZ = 9.6

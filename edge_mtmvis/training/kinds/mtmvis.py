@@ -12,7 +12,7 @@ from edge_mtmvis.networks.network import DistanceNetwork, Network
 from edge_mtmvis.prototypes.memory import Memory
 from edge_mtmvis.signals.dataset import Dataset
 from edge_mtmvis.training.background import activities_only
-from edge_mtmvis.training.contract import OWN, Blueprint, FitRequest, Trainer
+from edge_mtmvis.training.contract import OWN, Blueprint, FitRequest, Fold, Trainer
 from edge_mtmvis.training.distances import AFTER_TRAINING, place_prototypes
 from edge_mtmvis.training.examples import rescale
 from edge_mtmvis.training.fine_tuning import NEW_ACTIVITY, PERSONAL, SHARED, WITHOUT_MEMORY, Method, fine_tune
@@ -109,7 +109,7 @@ class MtmvisTrainer(Trainer):
     def without_person(self, shared: Learner, subject: str) -> Learner:
         return without_task(shared, shared.task_of(subject))
 
-    def fold(self, trained: Learner, people: Iterable[Learner], count: int) -> Learner | None:
+    def fold(self, trained: Learner, people: Iterable[Learner], count: int) -> Fold:
         return fold_memories(trained, people, count)
 
 

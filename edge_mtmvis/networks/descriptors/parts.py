@@ -1,6 +1,4 @@
-"""The parts of one stream's descriptors in definition 2. A device reads them without torch."""
-
-from itertools import accumulate
+"""The parts of one stream's descriptors in definition 2."""
 
 BANDS = 8
 COSINES = 4
@@ -22,7 +20,4 @@ PARTS = {
     "cosines": 3 * COSINES,
 }
 """The number of values in each part, in their order. docs/network.md says what they are."""
-PLACES = {
-    name: slice(end - PARTS[name], end) for name, end in zip(PARTS, accumulate(PARTS.values()), strict=True)
-}
 WIDTH = sum(PARTS.values())
