@@ -15,11 +15,23 @@ _SMALLEST_NARROWED = 256
 """A smaller tensor saves less than the operator that widens it costs."""
 
 
+class Grid(NamedTuple):
+    """The 256 values that an int8 activation can have: `scale * (q - zero_point)`, for q from -128 to 127."""
+
+    scale: float
+    zero_point: int
+
+
 class Stored(NamedTuple):
-    """A tensor as the file holds it. In int8, `scale` broadcasts over `values` along one axis."""
+    """A tensor as the file holds it. In int8, `scale` broadcasts over `values`.
+
+    With grids, it is the matrix of an integer layer: a product and the ReLU after it, from int8 to int8.
+    """
 
     values: NDArray[Any]
     scale: NDArray[np.float32] | None = None
+    input: Grid | None = None
+    output: Grid | None = None
 
     def widened(self) -> NDArray[np.float32]:
         values = self.values.astype(np.float32)
@@ -61,7 +73,7 @@ def onnx_bytes(model: onnx.ModelProto, stored: Mapping[str, Stored]) -> bytes:
     graph = model.graph
     tensors = [tensor for tensor in graph.initializer if tensor.name not in stored]
     nodes = []
-    for name, (values, scale) in stored.items():
+    for name, (values, scale, *_) in stored.items():
         tensors.append(numpy_helper.from_array(values, f"{name}:stored"))
         cast = name if scale is None else f"{name}:cast"
         nodes.append(helper.make_node("Cast", [f"{name}:stored"], [cast], to=onnx.TensorProto.FLOAT))

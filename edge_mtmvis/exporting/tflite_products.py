@@ -22,7 +22,7 @@ def dense(low: Lowering, node: Node, weight: int, bias: int | str) -> int:
 def matmul(low: Lowering, node: Node) -> int:
     left, right = node.input
     if right in low.constants and math.prod(low.constants[right].shape[:-2]) == 1:
-        values, scale = low.weight(right)
+        values, scale, *_ = low.weight(right)
         matrix = values.reshape(values.shape[-2:]).T
         weight = low.file.weight(Stored(matrix, None if scale is None else scale.reshape(-1, 1)))
         return dense(low, node, weight, _NO_BIAS)
