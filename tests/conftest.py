@@ -8,7 +8,7 @@ import pytest
 from hypothesis import settings
 
 import edge_mtmvis
-from tests import motion
+from tests import gestures, motion
 
 ROOT = Path(__file__).parent.parent
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
@@ -67,6 +67,19 @@ def bundle(folder, trained_model):
 @pytest.fixture(scope="session")
 def recognizer(bundle):
     return edge_mtmvis.Recognizer.load(bundle)
+
+
+@pytest.fixture(scope="session")
+def wand(tmp_path_factory):
+    """A folder with clips of gestures that are shorter than a window, and their model and bundle."""
+    folder = tmp_path_factory.mktemp("wand")
+    edge_mtmvis.train(
+        edge_mtmvis.Files(gestures.write_clips(folder / "clips"), folders="label"),
+        folder / "model",
+        steps=300,
+    )
+    edge_mtmvis.export(folder / "model", folder / "bundle")
+    return folder
 
 
 @pytest.fixture(scope="module")

@@ -13,7 +13,7 @@ from typer.testing import CliRunner
 
 import edge_mtmvis
 from edge_mtmvis.cli.app import app
-from tests import motion
+from tests import gestures, motion
 from tests.conftest import ROOT
 from tests.server.harness import Service
 
@@ -48,6 +48,10 @@ def test_a_pages_commands_run_in_order(page, tmp_path, monkeypatch):
     (tmp_path / "data").mkdir()
     people = [8, 9] if page.stem in ("evaluation", "reports") else [9]
     motion.write(tmp_path / "data/days.csv", motion.days(people, rounds=1), motion.DAY_HEADER)
+    if page.stem == "events":
+        gestures.write_clips(tmp_path / "clips")
+        gestures.write_clips(tmp_path / "new", ["shake"])
+        gestures.write_session(tmp_path / "session.csv", gestures.TAUGHT)
     url = ""
     with ExitStack() as stack:
         for words in commands(page):

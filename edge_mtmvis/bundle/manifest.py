@@ -139,10 +139,15 @@ class Manifest(Extensible):
     events: EventSettings | None = Field(None, description="Null or missing if no activity is an event.")
     renamed: dict[str, str | None] = Field({}, description="From a former name's mark to today's name.")
     summary: list[SummaryEntry] = Field([], description="What lessons on a device compete with.")
+    has_background: bool = Field(False, description="Whether a stage may teach `unknown`, and so events.")
 
     @cached_property
     def activity_summary(self) -> Summary:
         return summary_of(self.summary, len(self.streams))
+
+    @property
+    def event_labels(self) -> list[str]:
+        return list(self.events.by_label) if self.events else []
 
     @cached_property
     def filter_settings(self) -> FilterSettings:

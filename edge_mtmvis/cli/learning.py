@@ -22,7 +22,7 @@ app = Typer()
 def trains(
     _: dict[str, Any],
     network: o.Network = DEFAULT_NETWORK,
-    window_s: o.Window = choices.DEFAULT_WINDOW_S,
+    window_s: o.TrainedWindow = None,
     seed: o.Seed = 0,
     view_by: o.ViewBy = "position",
     free_orientation: o.FreeOrientation = None,
@@ -30,11 +30,23 @@ def trains(
     hop_s: o.Hop = None,
     unlabelled: o.Unlabelled = None,
     magnetometer: o.Magnetometer = None,
+    events: o.Events = None,
 ) -> dict[str, Any]:
     """The command gets `settings`: the options that `train` and `evaluate` share."""
     views = [view for given in free_orientation or () for view in given.split(",")]
-    settings = {"network": network, "window_s": window_s, "seed": seed, "view_by": view_by, "steps": steps}
-    settings |= {"hop_s": hop_s, "unlabelled": unlabelled, "magnetometer": magnetometer}
+    settings: dict[str, Any] = {
+        "network": network,
+        "window_s": window_s,
+        "seed": seed,
+        "view_by": view_by,
+        "steps": steps,
+    }
+    settings |= {
+        "hop_s": hop_s,
+        "unlabelled": unlabelled,
+        "magnetometer": magnetometer,
+        "events": events or None,
+    }
     return {"settings": {**settings, "free_orientation": views}}
 
 

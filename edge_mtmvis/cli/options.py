@@ -22,8 +22,16 @@ Network = Annotated[
     Option(metavar="KIND", help=f"One of {', '.join(BUILT_IN)}; see docs/training.md."),
 ]
 Window = Annotated[float, Option("--window", metavar="SECONDS", help="The length of a window.")]
+TrainedWindow = Annotated[
+    float | None, Option("--window", metavar="SECONDS", help="By default 2.5, or less for short events.")
+]
+Events = Annotated[
+    list[str] | None,
+    Option(metavar="NAME", help="An activity that is an event, or `none`. By default their lengths decide."),
+]
 Hop = Annotated[
-    float | None, Option("--hop", metavar="SECONDS", help="Between answers. By default half a window.")
+    float | None,
+    Option("--hop", metavar="SECONDS", help="Between answers. By default half a window, or an eighth."),
 ]
 Unlabelled = Annotated[
     choices.Unlabelled | None,

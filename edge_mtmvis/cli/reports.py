@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from edge_mtmvis.cli.output import note, say, table
 from edge_mtmvis.cli.profile import profiled
-from edge_mtmvis.cli.trained import estimated, unlabelled_time
+from edge_mtmvis.cli.trained import estimated, events_found, unlabelled_time
 
 if TYPE_CHECKING:
     from edge_mtmvis.client.sync import PullReport, UploadReport
@@ -37,6 +37,8 @@ def trained(report: TrainReport) -> None:
     table(["activity", "windows"], report.labels.items())
     if report.routines:
         table(["routine", "windows"], report.routines.items())
+    if report.events:
+        events_found(report)
     if report.unlabelled:
         unlabelled_time(report.unlabelled)
     if report.labels:

@@ -8,6 +8,7 @@ from edge_mtmvis.cli.output import say
 
 if TYPE_CHECKING:
     from edge_mtmvis.training.findings import Estimate, UnlabelledTime
+    from edge_mtmvis.training.train import TrainReport
 
 _SET_ASIDE = {
     "people": "people whom a first fit had not met",
@@ -15,6 +16,18 @@ _SET_ASIDE = {
     "recordings": "recordings that a first fit had not seen",
     "time": "the last quarter of each recording",
 }
+
+
+def events_found(report: TrainReport) -> None:
+    lengths = ", ".join(f"{label} ({length_s:.1f} s)" for label, length_s in report.events.items())
+    say(f"Events, with their typical lengths: {lengths}.")
+    say(
+        f"  So there is a window of {report.window_s:g} s every {report.hop_s:.2g} s, labelled by one moment "
+        "in it. --window, --hop and --events override this."
+    )
+    if report.clips:
+        say(f"  {report.clips:,} clips were joined by made-up pauses, which are learned as `unknown`.")
+    say("  `predict --episodes` gives one row for each event, and `evaluate` counts those found and false.")
 
 
 def unlabelled_time(found: UnlabelledTime) -> None:

@@ -20,8 +20,7 @@ from edge_mtmvis.disk.atomic import Folder
 from edge_mtmvis.disk.commit import edition
 from edge_mtmvis.disk.lock import lock
 from edge_mtmvis.errors import BundleError, InputError, RejectedError, ServerAwayError, StageRefusedError
-from edge_mtmvis.recordings.cutting import cut_recordings
-from edge_mtmvis.recordings.loading import of_one_person, read_all
+from edge_mtmvis.recordings.loading import cut_stage, of_one_person, read_all
 from edge_mtmvis.recordings.sources import Data
 from edge_mtmvis.registry import unable
 from edge_mtmvis.runtime.classifier import Classifier
@@ -117,7 +116,9 @@ def upload(
         if not loaded.manifest.specification.can("serve"):
             raise unable(bundle, loaded.manifest.network, "serve")
         recordings = of_one_person(read_all(data, units), subject)
-        dataset = cut_recordings(recordings, loaded.manifest.layout, loaded.manifest.labels)
+        manifest = loaded.manifest
+        events = manifest.event_labels if manifest.has_background else None
+        dataset = cut_stage(recordings, manifest.layout, manifest.labels, events)
         repairs = dataset.repairs
         for body in [stage.encode() for stage in stages_of(Classifier(loaded, None, 1), dataset)]:
             box.add(body, force)

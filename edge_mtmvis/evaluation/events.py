@@ -13,6 +13,7 @@ from edge_mtmvis.evaluation.metrics import percent_of
 from edge_mtmvis.names import UNKNOWN
 from edge_mtmvis.runtime.episodes import episodes
 from edge_mtmvis.runtime.labels import Prediction
+from edge_mtmvis.signals.events import Interval, lag_s
 
 _MOSTLY = 0.5
 
@@ -100,13 +101,35 @@ def stretch_of(run: Sequence[Prediction], activities: Collection[str], recording
     )
 
 
+def _with_own_truths(stretch: Stretch, intervals: Iterable[Interval], answers: Answers) -> Stretch:
+    """With the intervals of the readings' own labels, since windows blur an event's ends.
+
+    Where a split cuts through an event, it counts on the side that has its middle.
+    """
+    layout, first = answers.dataset.layout, stretch.predictions[0]
+    early_s = lag_s(layout) + layout.hop_us / 2e6
+    from_s = first.end_s - early_s if first.start_s else 0
+    to_s = stretch.end_s - early_s + layout.hop_us / 1e6
+    truths, others = list[Span](), list[Span]()
+    for span in (Span(*interval) for interval in intervals):
+        if span.end_s > from_s and span.start_s < to_s:
+            is_here = from_s <= (span.start_s + span.end_s) / 2 < to_s
+            (truths if is_here and span.label in answers.activities else others).append(span)
+    return stretch._replace(truths=truths, untaught=others)
+
+
 def stretches_of(answers: Answers) -> Iterator[Stretch]:
     """Those of recordings that have labels. In the others, nobody knows what happened."""
     dataset = answers.dataset
     labelled = set(dataset.recording[answers.truth != ""].tolist())
     for rows, run in zip(dataset.runs(), answers.runs(), strict=True):
-        if run and (recording := int(dataset.recording[rows[0]])) in labelled:
+        if not run or (recording := int(dataset.recording[rows[0]])) not in labelled:
+            continue
+        if dataset.events is None:
             yield stretch_of(run, answers.activities, recording)
+        elif run[0].start_s < dataset.events.repeats_from_s[recording]:
+            stretch = stretch_of(run, answers.activities, recording)
+            yield _with_own_truths(stretch, dataset.events.intervals[recording], answers)
 
 
 def _excused(episode: Span, untaught: Iterable[Span]) -> bool:

@@ -1,7 +1,7 @@
 """Scoring models and bundles that exist. Nothing is trained."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -15,7 +15,9 @@ from edge_mtmvis.evaluation.comparison import Comparison, ModelReport, compare
 from edge_mtmvis.evaluation.coverage import listed, unscored_in
 from edge_mtmvis.evaluation.scorecard import score_answers
 from edge_mtmvis.evaluation.trial import Trial
+from edge_mtmvis.names import folded
 from edge_mtmvis.progress import Progress
+from edge_mtmvis.recordings.clips import with_clips_joined
 from edge_mtmvis.recordings.cutting import cut_recordings
 from edge_mtmvis.recordings.recording import Recording
 from edge_mtmvis.runtime.engines import native_logs_hidden
@@ -53,7 +55,9 @@ def open_model(path: Folder) -> Model | Recognizer:
         return Recognizer.load(path)
 
 
-def _cut(recordings: Sequence[Recording], layout: Layout, labels: Sequence[str]) -> tuple[Dataset, list[str]]:
+def _cut(
+    recordings: Sequence[Recording], layout: Layout, labels: Sequence[str], events: Iterable[str]
+) -> tuple[Dataset, list[str]]:
     """The windows of the recordings that have a stream of the model's, and a note on what they lack."""
     usable, refusals = [], []
     for recording in recordings:
@@ -67,14 +71,17 @@ def _cut(recordings: Sequence[Recording], layout: Layout, labels: Sequence[str])
     notes = (
         [f"Recordings that have no stream of the model's are left out: {len(refusals)}."] if refusals else []
     )
-    dataset = cut_recordings(usable, layout, labels, keep_unlabelled=True)
+    if names := set(map(folded, events)):
+        usable = with_clips_joined(usable, names, apart=True)
+    dataset = cut_recordings(usable, layout, labels, keep_unlabelled=True, events=names)
     if absent := [str(layout.streams[place]) for place in np.flatnonzero(~dataset.present.any(axis=0))]:
         notes.append(f"The data lacks these streams of the model: {listed(absent)}.")
     return dataset, notes
 
 
 def _answer_bundle(recognizer: Recognizer, recordings: Sequence[Recording]) -> _Answered:
-    dataset, notes = _cut(recordings, recognizer.manifest.layout, recognizer.labels)
+    manifest = recognizer.manifest
+    dataset, notes = _cut(recordings, manifest.layout, recognizer.labels, manifest.event_labels)
     return _Answered([answer_with_bundle(recognizer.classifier, dataset)], [], notes)
 
 
@@ -83,7 +90,8 @@ def _answer_model(model: Model, recordings: Sequence[Recording]) -> _Answered:
     people = sorted({recording.identity[0] for recording in recordings})
     own = {name: model.learner_for(name) for name in people if name in model.people}
     labels = [label for learner in (model.shared, *own.values()) for label in learner.labels]
-    dataset, notes = _cut(recordings, model.shared.network.layout, labels)
+    events = [label for learner in (model.shared, *own.values()) for label in learner.events]
+    dataset, notes = _cut(recordings, model.shared.network.layout, labels, events)
     subject = np.array(dataset.subjects, object)[dataset.subject]
     groups = [(model.shared, ~np.isin(subject, list(own))), *((own[name], subject == name) for name in own)]
     trials = [Trial(learner, dataset.select(rows)) for learner, rows in groups if rows.any()]

@@ -103,6 +103,8 @@ def build_bundle(
             "forgotten": learner.forgotten,
             "renamed": dict(learner.renamed),
             "summary": _summary(learner, subject),
+            "events": learner.event_settings,
+            "has_background": network.has_background,
         }
     )
     return Bundle(manifest, files), ExportReport(precision, subject, verifier.checked_on, reports)

@@ -1,15 +1,20 @@
 """Recordings to a dataset of windows."""
 
+import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from itertools import chain, compress
 
 import numpy as np
 from numpy.typing import NDArray
 
 from edge_mtmvis.errors import InputError
 from edge_mtmvis.names import UNKNOWN, folded
+from edge_mtmvis.recordings.clips import Joined
+from edge_mtmvis.recordings.events import event_lengths_s, intervals_of, label_moments
 from edge_mtmvis.recordings.recording import Recording
 from edge_mtmvis.signals.dataset import Dataset, SessionKind
+from edge_mtmvis.signals.events import Events, Interval
 from edge_mtmvis.signals.layout import UNNAMED_SUBJECT, Layout
 from edge_mtmvis.signals.track import Repairs
 from edge_mtmvis.signals.windows import UNLABELLED, cut_windows, label_windows, too_short
@@ -54,13 +59,49 @@ def no_label(source: str, window_s: float) -> InputError:
     )
 
 
+class _Truths:
+    """Collects each recording's intervals, for a dataset with events."""
+
+    def __init__(self, events: Collection[str]) -> None:
+        self._events, self._clips = events, 0
+        self._intervals: list[list[Interval]] = []
+        self._repeats_from_s: list[float] = []
+
+    def add(self, recording: Recording, origin_us: float) -> list[Interval]:
+        self._intervals.append(intervals_of(recording, origin_us))
+        self._repeats_from_s.append(math.inf)
+        if isinstance(recording, Joined):
+            self._repeats_from_s[-1] = (recording.repeats_from_us - origin_us) / 1e6
+            self._clips += recording.clips
+        return self._intervals[-1]
+
+    def spelled_as(self, labels: Sequence[str]) -> Events:
+        spelling = {folded(label): label for label in labels if label != UNKNOWN}
+        scored = [
+            [
+                interval._replace(label=spelling[folded(interval.label)])
+                for interval in intervals
+                if interval.start_s < until_s and folded(interval.label) in spelling
+            ]
+            for intervals, until_s in zip(self._intervals, self._repeats_from_s, strict=True)
+        ]
+        lengths_s = event_lengths_s(chain.from_iterable(self._intervals), self._events)
+        spelled = {spelling[name]: lengths_s[name] for name in spelling if name in lengths_s}
+        return Events(spelled, scored, self._repeats_from_s, self._clips)
+
+
 def cut_recordings(
     recordings: list[Recording],
     layout: Layout,
     known_labels: Sequence[str] = (),
     keep_unlabelled: bool = False,
+    events: Collection[str] = (),
 ) -> Dataset:
-    """Cut every recording. This empties the list, to free the readings as the windows grow."""
+    """Cut every recording. This empties the list, to free the readings as the windows grow.
+
+    `events` are folded names. Their clips must have been joined.
+    """
+    truths = _Truths(events)
     source = recordings[0].source if len({r.source for r in recordings}) == 1 else "The data"
     recordings.sort(key=lambda r: (r.subject, r.name, r.source), reverse=True)
     sessions, session_of = _sessions(recordings[::-1])
@@ -77,15 +118,19 @@ def cut_recordings(
         tracks, origin_us = recording.bind(layout)
         by_routine = {stream: track._replace(label=track.routine) for stream, track in tracks.items()}
         routine_names = [*recording.routines, ""]
+        intervals = truths.add(recording, origin_us) if events else []
         for block in cut_windows(layout, tracks, origin_us):
             cut_any = True
-            codes = label_windows(layout, tracks, origin_us, block.number)
-            keep = (codes != UNLABELLED) | keep_unlabelled
+            if events:
+                names = label_moments(layout, intervals, events, block.number)
+            else:
+                names = recording.label_names(label_windows(layout, tracks, origin_us, block.number))
+            keep = np.array(names, object).astype(bool) | keep_unlabelled
             signal += block.signal[keep].tobytes()
             present.append(block.present[keep])
             index.append(block.number[keep])
             recording_of.append(np.full(keep.sum(), number))
-            label_of += recording.label_names(codes[keep])
+            label_of += compress(names, keep)
             codes = label_windows(layout, by_routine, origin_us, block.number)
             routine_of += [routine_names[code] for code in codes[keep].tolist()]
             subject_of += [recording.subject or UNNAMED_SUBJECT] * int(keep.sum())
@@ -113,4 +158,5 @@ def cut_recordings(
         session=session_of[np.concatenate(recording_of)],
         session_kinds=tuple(kind for _, kind in sessions),
         recordings=identities,
+        events=truths.spelled_as(labels) if events else None,
     )

@@ -43,9 +43,9 @@ def _rates(recordings: Sequence[Recording]) -> dict[StreamKey, float]:
     return {key: float(np.median(found)) for key, found in rates.items()}
 
 
-def _hop_samples(hop_s: float | None, rate_hz: float, window_samples: int) -> int:
+def _hop_samples(hop_s: float | None, rate_hz: float, window_samples: int, hops: int) -> int:
     if hop_s is None:
-        return window_samples // 2
+        return max(window_samples // hops, 1)
     if not (0 < hop_s < math.inf and round(hop_s * rate_hz) <= window_samples):
         raise InputError(
             f"--hop must be over 0 and at most the window's {window_samples / rate_hz:g} s, not {hop_s}."
@@ -54,9 +54,13 @@ def _hop_samples(hop_s: float | None, rate_hz: float, window_samples: int) -> in
 
 
 def choose_layout(
-    recordings: Sequence[Recording], window_s: float, view_by: ViewBy, hop_s: float | None = None
+    recordings: Sequence[Recording],
+    window_s: float,
+    view_by: ViewBy,
+    hop_s: float | None = None,
+    hops: int = 2,
 ) -> Layout:
-    """Take the data's streams, at the fastest one's rate up to 50 Hz. Windows overlap by half unless told."""
+    """Take the data's streams, at the fastest one's rate up to 50 Hz. A window is `hops` long unless told."""
     if not 0 < window_s < math.inf:
         raise InputError(f"--window must be a positive number of seconds, not {window_s}.")
     found = _rates(recordings)
@@ -81,4 +85,4 @@ def choose_layout(
     rate_hz = max(min(round(max(rates.values())), MAX_RATE_HZ), 1)
     rate_hz = max(rate_hz, min(math.ceil(MIN_WINDOW_SAMPLES / window_s), MAX_RATE_HZ))
     samples = round(window_s * rate_hz)
-    return Layout(streams, float(rate_hz), samples, _hop_samples(hop_s, rate_hz, samples), view_by)
+    return Layout(streams, float(rate_hz), samples, _hop_samples(hop_s, rate_hz, samples, hops), view_by)

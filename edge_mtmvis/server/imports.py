@@ -80,7 +80,7 @@ class Import:
                 f"{offered.subject} is on a model with other descriptors, so what `update` taught them "
                 "is not imported. It will be, at the first start after their `remote move`."
             )
-        return lessons.learn_memory(own, self._memory, news), MERGED
+        return lessons.learn_memory(own, self._memory, news, offered.learner.events), MERGED
 
     def _pass_on_forgets(self, intake: Intake) -> None:
         seen = self._record.forgets if self._record else 0

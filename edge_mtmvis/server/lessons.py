@@ -1,6 +1,7 @@
 """Teaching a person's learner: a stage from their device, or what another learner remembers of them."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from edge_mtmvis.names import folded
 from edge_mtmvis.prototypes.memory import Memory
 from edge_mtmvis.server.publishing import Personal
 from edge_mtmvis.training.contract import OWN
+from edge_mtmvis.training.events import events_in
 from edge_mtmvis.training.learner import Learner
 from edge_mtmvis.training.lesson import Stage
 from edge_mtmvis.training.stage import learn_personal
@@ -24,9 +26,11 @@ def stage_for(
     own: Personal, descriptors: NDArray[np.float32], present: NDArray[np.bool_], names: Sequence[str]
 ) -> Stage:
     """`names` has each window's label. They take the spelling that the model has, or else their first."""
-    spellings = {folded(label): label for label in own.learner.labels}
+    spellings = {folded(label): label for label in own.learner.classes}
     spelled = [spellings.setdefault(folded(name), name) for name in names]
-    return Stage.of_descriptors(descriptors, present, spelled, own.subject, own.learner.network.descriptors)
+    network = own.learner.network
+    stage = Stage.of_descriptors(descriptors, present, spelled, own.subject, network.descriptors)
+    return replace(stage, events=events_in(spelled, network.layout, beside_events=bool(own.learner.events)))
 
 
 def learn(own: Personal, stage: Stage) -> Personal:
@@ -42,7 +46,9 @@ def taught(learner: Learner[Any]) -> Memory:
     return learner.memory.keeping(key for key in learner.memory.entries if key.owner == OWN)
 
 
-def learn_memory(own: Personal, memory: Memory, labels: Collection[str]) -> Personal:
+def learn_memory(
+    own: Personal, memory: Memory, labels: Collection[str], events: Mapping[str, float]
+) -> Personal:
     """Teach those activities as one stage of windows drawn from `memory`, whose descriptors are the same."""
     takes, rng, masses = own.trained.takes, np.random.default_rng(0), memory.masses()
     descriptors, present, names = [], [], []
@@ -58,4 +64,5 @@ def learn_memory(own: Personal, memory: Memory, labels: Collection[str]) -> Pers
     windows, streams = np.concatenate(descriptors), np.concatenate(present)
     # A stage holds back its last windows, and a memory fills in one set of streams after another.
     order = rng.permutation(len(names))
-    return learn(own, stage_for(own, windows[order], streams[order], [names[index] for index in order]))
+    stage = stage_for(own, windows[order], streams[order], [names[index] for index in order])
+    return learn(own, replace(stage, events={name: events[name] for name in stage.labels if name in events}))

@@ -102,7 +102,7 @@ def _move(engine: sa.Engine, change: Row) -> Outcome:
     memory = lessons.taught(own.learner)
     taught = sorted({key.label for key in memory.entries})
     if own.trained.takes == moved.trained.takes:
-        moved = lessons.learn_memory(moved, memory, taught)
+        moved = lessons.learn_memory(moved, memory, taught, own.learner.events)
         reason = "What they taught came along."
     elif taught and not change.forced:
         reason = (

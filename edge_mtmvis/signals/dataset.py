@@ -1,12 +1,13 @@
 """Windows in memory, with each one's label, person and place in its recording."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
+from edge_mtmvis.signals.events import Events
 from edge_mtmvis.signals.layout import Layout, StreamSpec
 from edge_mtmvis.signals.track import Repairs
 from edge_mtmvis.signals.windows import UNLABELLED
@@ -38,7 +39,8 @@ class Dataset:
 
     A session is a day or a wearing of one person, so two people's may have the same name in `sessions`.
     Each person's are in order of time where the clocks tell it, and otherwise of name.
-    `recordings` has each recording's subject, name and file.
+    `recordings` has each recording's subject, name and file. With `events`, a window has the label of one
+    moment in it. Otherwise it has one only if that covers all of it.
     """
 
     layout: Layout
@@ -58,6 +60,7 @@ class Dataset:
     session: NDArray[np.int64] = field(default_factory=lambda: np.empty(0, np.int64))
     session_kinds: tuple[SessionKind, ...] = ()
     recordings: tuple[tuple[str, str, str], ...] = ()
+    events: Events | None = None
 
     def __post_init__(self) -> None:
         if not self.routines:
@@ -70,6 +73,11 @@ class Dataset:
 
     def __len__(self) -> int:
         return len(self.row)
+
+    def lengths_of_events(self, labels: Collection[str]) -> dict[str, float]:
+        """The typical seconds of those labels that are events."""
+        lengths_s = self.events.lengths_s if self.events else {}
+        return {label: lengths_s[label] for label in labels if label in lengths_s}
 
     def select(self, which: slice | NDArray[np.bool_] | NDArray[np.int64]) -> "Dataset":
         names = ("row", "present", "label", "subject", "recording", "index", "routine", "session")

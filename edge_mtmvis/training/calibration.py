@@ -24,6 +24,8 @@ USUAL_CONFIDENCE = (0.5, -0.4)
 # These two did best on wisdm, classyglass and ucihar, with each person's bouts cut up and shuffled.
 _SWITCH_CHANCE, _IN_SECONDS = 0.04, 1.25
 _SHARPNESS = 1.5
+_SWITCH_CHANCE_WITH_EVENTS = 0.2
+"""In a hop. A steadier filter reported events later, and no better, in benchmarks/events.py."""
 
 
 def least_threshold(background_windows: float, activity_windows: int) -> float:
@@ -35,11 +37,12 @@ def least_threshold(background_windows: float, activity_windows: int) -> float:
     return round(float(np.interp(ratio, [2 / 3, 2], [LEAST_WITHOUT_BACKGROUND, LEAST_WITH_BACKGROUND])), 3)
 
 
-def filter_for(layout: Layout, confidence: tuple[float, float]) -> FilterSettings:
+def filter_for(layout: Layout, confidence: tuple[float, float], with_events: bool = False) -> FilterSettings:
     """The filter for an unknown score that is a difference of logits, so needs no scaling."""
     hop_s = layout.hop_us / 1e6
+    switch_chance = round(1 - (1 - _SWITCH_CHANCE) ** (hop_s / _IN_SECONDS), 6)
     return FilterSettings(
-        switch_chance=round(1 - (1 - _SWITCH_CHANCE) ** (hop_s / _IN_SECONDS), 6),
+        switch_chance=_SWITCH_CHANCE_WITH_EVENTS if with_events else switch_chance,
         sharpness=_SHARPNESS,
         unknown_sharpness=1,
         confidence_slope=confidence[0],

@@ -70,6 +70,11 @@ class Trainer(ABC):
     holds_back = True
     """Whether a stage's `held_back` examples stay unfitted, so that they can score it."""
 
+    @property
+    def learns_events(self) -> bool:
+        """Whether its new networks have a background, which the time between events needs."""
+        return False
+
     @abstractmethod
     def fit(self, dataset: Dataset, request: FitRequest) -> Learner[Any]:
         """Train on the dataset's selected windows. Some of them may have no label."""

@@ -1,7 +1,7 @@
 """A learner as the bytes of one safetensors file. docs/network.md describes it."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -38,6 +38,7 @@ class _Facts:
     forgotten: tuple[str, ...] = ()
     renamed: tuple[tuple[str, str | None], ...] = ()
     calibration: Calibration | None = None
+    events: dict[str, float] = field(default_factory=dict)
 
 
 _FACTS = TypeAdapter(_Facts)
@@ -87,6 +88,7 @@ def encode(learner: Learner[Base]) -> bytes:
         forgotten=learner.forgotten,
         renamed=learner.renamed,
         calibration=learner.calibration,
+        events=dict(learner.events),
     )
     return safetensors.torch.save(tensors, {"learner": _FACTS.dump_json(facts).decode()})
 
@@ -121,4 +123,5 @@ def decode(content: bytes) -> Learner[Any]:
         forgotten=facts.forgotten,
         renamed=facts.renamed,
         calibration=facts.calibration,
+        events=facts.events,
     )

@@ -69,6 +69,11 @@ WITHOUT_MEMORY = Method(
 )
 
 
+def for_events(method: Method) -> Method:
+    """A window that holds half of a gesture is background, and more noise would blur that line."""
+    return replace(method, recipe=replace(method.recipe, noise=0.2, habits=0, turned=0.02))
+
+
 def fine_tune(
     learner: Learner, inherited: Memory, fresh: Examples, held_back: Tensor, method: Method
 ) -> Learner:

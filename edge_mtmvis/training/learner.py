@@ -1,7 +1,7 @@
 """What learning keeps: weights, Fisher values and memory."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Generic
 
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 from typing_extensions import TypeVar
 
-from edge_mtmvis.bundle.manifest import NEVER, FilterSettings
+from edge_mtmvis.bundle.manifest import NEVER, EventSettings, FilterSettings
 from edge_mtmvis.choices import DEFAULT_UNKNOWN_RATE
 from edge_mtmvis.errors import InputError
 from edge_mtmvis.names import UNKNOWN
@@ -23,6 +23,7 @@ from edge_mtmvis.runtime.filter import LabelFilter
 from edge_mtmvis.spec import SPEC_VERSION, Spec
 from edge_mtmvis.training.calibration import Calibration, filter_for
 from edge_mtmvis.training.distances import harmless_threshold
+from edge_mtmvis.training.events import EVENT_THRESHOLD, event_settings
 from edge_mtmvis.training.examples import Examples
 from edge_mtmvis.training.findings import Findings
 
@@ -57,6 +58,8 @@ class Learner(Generic[Net]):
     calibration: Calibration | None = None
     findings: Findings | None = None
     """What the fit learned of the data, for its report. It is not saved."""
+    events: Mapping[str, float] = field(default_factory=dict)
+    """The typical seconds of each activity that is an event."""
 
     @property
     def trainer(self) -> "Trainer":
@@ -88,6 +91,10 @@ class Learner(Generic[Net]):
         """One that answers `unknown` for at most that share of taught windows."""
         if rate == 0:
             return NEVER
+        if self.calibration and self.events:
+            # Windows at an event's edges are half background, so a share of them says little.
+            usual = self.calibration.threshold(DEFAULT_UNKNOWN_RATE)
+            return EVENT_THRESHOLD + (self.calibration.threshold(rate) - usual)
         if self.calibration:
             return self.calibration.threshold(rate)
         if rate != DEFAULT_UNKNOWN_RATE:
@@ -100,12 +107,16 @@ class Learner(Generic[Net]):
     @property
     def filter_settings(self) -> FilterSettings:
         if self.calibration:
-            return filter_for(self.network.layout, self.calibration.confidence)
+            return filter_for(self.network.layout, self.calibration.confidence, bool(self.events))
         return FilterSettings.for_distances(self.unknown_threshold())
+
+    @property
+    def event_settings(self) -> EventSettings | None:
+        return event_settings(self.network.layout, self.events)
 
     def label_filter(self) -> LabelFilter:
         """The filter that a bundle of this learner gets by default."""
-        return LabelFilter(self.labels, self.filter_settings, self.unknown_threshold())
+        return LabelFilter(self.labels, self.filter_settings, self.unknown_threshold(), self.event_settings)
 
     def task_of(self, subject: str | None) -> int:
         return self.subjects.index(subject) + 1 if subject in self.subjects else GENERAL

@@ -1,7 +1,7 @@
 """What a stage teaches: labelled examples, from recordings or from a device's descriptors."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
@@ -27,7 +27,7 @@ class Stage:
     """Labelled examples. Their codes index `labels`, and task i + 1 is `subjects[i]`.
 
     `held_back` ones are only remembered, not yet fitted. Those of them that share no sample with a
-    fitted one are `tested`.
+    fitted one are `tested`. `events` has the typical seconds of the labels that are events.
     """
 
     examples: Examples
@@ -35,6 +35,7 @@ class Stage:
     subjects: tuple[str, ...]
     held_back: Tensor
     tested: Tensor
+    events: Mapping[str, float] = field(default_factory=dict)
 
     @classmethod
     def of(
@@ -52,10 +53,17 @@ class Stage:
 
         with reproducibly(0):
             examples = describe(dataset.select(copies), features, turned if free_views else None)
-        masks = (
+        held_back, tested = (
             torch.from_numpy(mask[copies]) for mask in (~dataset.part(0, fitted), dataset.part(fitted, 1))
         )
-        return cls(examples, dataset.labels, dataset.subjects, *masks)
+        return cls(
+            examples,
+            dataset.labels,
+            dataset.subjects,
+            held_back,
+            tested,
+            dataset.lengths_of_events(dataset.labels),
+        )
 
     @classmethod
     def of_descriptors(
@@ -78,7 +86,8 @@ class Stage:
             torch.from_numpy(label),
             torch.ones(len(label), dtype=torch.int64),
         )
-        return cls(examples, tuple(labels.tolist()), (subject,), *map(torch.from_numpy, masks))
+        held_back, tested = map(torch.from_numpy, masks)
+        return cls(examples, tuple(labels.tolist()), (subject,), held_back, tested)
 
     def turned(self, definition: Descriptors, free_views: Collection[str]) -> Self:
         """What `free_views` does in `of`, as far as descriptors allow."""

@@ -8,6 +8,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
+from edge_mtmvis.names import UNKNOWN
 from edge_mtmvis.signals.dataset import Dataset
 from edge_mtmvis.signals.windows import UNLABELLED
 from edge_mtmvis.training.augment import remountings, turn
@@ -17,6 +18,8 @@ _POOL_WINDOWS = 30_000
 _POOL_VALUES = 32_000_000
 """128 MB, however many streams there are."""
 _COPIES = 10
+_BACKGROUND_AMONG_EVENTS = 0.6
+"""Of the whole, before it is raised. Nearly all of a day is no event, and each slip there is a false one."""
 TURN_DEGREES = 10.0
 """About how far a strap or a pocket lets a device turn round each axis."""
 
@@ -32,6 +35,9 @@ def pool_rows(dataset: Dataset, features: nn.Module, most: int = _POOL_WINDOWS) 
     counts = np.bincount(dataset.label[dataset.label != UNLABELLED])
     size = min(most, _POOL_WINDOWS, _POOL_VALUES // values, _COPIES * counts.sum())
     shares = np.sqrt(counts)
+    if dataset.events and UNKNOWN in dataset.labels[: len(counts)]:
+        background = dataset.labels.index(UNKNOWN)
+        shares[background] = max(shares[background], _BACKGROUND_AMONG_EVENTS * shares.sum())
     rows = []
     for label in shares.nonzero()[0]:
         members = np.flatnonzero(dataset.label == label)

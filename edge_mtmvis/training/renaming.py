@@ -27,6 +27,7 @@ def _renamed(learner: Learner[Any], activity: str, name: str) -> Learner[Any]:
     return replace(
         learner,
         labels=tuple(map(now, learner.labels)),
+        events={now(label): length_s for label, length_s in learner.events.items()},
         memory=Memory(learner.memory.views, entries),
         renamed=(*earlier, (renamed_mark(len(earlier), activity), name)),
     )

@@ -44,6 +44,7 @@ def resized(
         learner,
         network=network,
         labels=labels,
+        events={label: length_s for label, length_s in learner.events.items() if label in labels},
         subjects=subjects,
         fisher=_carry(learner.fisher, dict(network.named_parameters()), codes),
         memory=learner.memory.keeping(key for key in learner.memory.entries if key.label not in remove),

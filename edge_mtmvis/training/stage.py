@@ -25,6 +25,11 @@ def _check_background(learner: Learner[Any], stage: Stage) -> None:
         )
 
 
+def _with_new_events(after: Learner[Any], before: Learner[Any], stage: Stage) -> Learner[Any]:
+    new = {label: length_s for label, length_s in stage.events.items() if label not in before.labels}
+    return replace(after, events={**after.events, **new}) if new else after
+
+
 def personal_copy(shared: Learner[Any], subject: str) -> Learner[Any]:
     """A person's own learner, before their first stage."""
     return shared.trainer.personal_copy(shared, subject)
@@ -36,7 +41,7 @@ def learn_shared(
     """The paper's setting: the stage moves its people's tasks and the layers that all tasks share."""
     _check_background(shared, stage)
     with reproducibly(seed + _SEED_STEP * shared.stages):
-        return (trainer or shared.trainer).learn_shared(shared, stage)
+        return _with_new_events((trainer or shared.trainer).learn_shared(shared, stage), shared, stage)
 
 
 def learn_personal(
@@ -45,7 +50,7 @@ def learn_personal(
     """One person's stage, in their own learner. The shared memory stands for what they have not taught."""
     _check_background(own, stage)
     with reproducibly(seed + _SEED_STEP * own.stages):
-        return (trainer or own.trainer).learn_personal(own, shared, stage)
+        return _with_new_events((trainer or own.trainer).learn_personal(own, shared, stage), own, stage)
 
 
 def fold_people(trained: Learner[Any], people: Iterable[Learner[Any]], count: int) -> Fold:

@@ -9,11 +9,12 @@ from typing import get_args
 
 import numpy as np
 
-from edge_mtmvis.choices import DEFAULT_WINDOW_S, Unlabelled, ViewBy
+from edge_mtmvis.choices import Unlabelled, ViewBy
 from edge_mtmvis.errors import InputError
-from edge_mtmvis.names import plain_name
+from edge_mtmvis.names import UNKNOWN, folded, plain_name
 from edge_mtmvis.progress import Progress, silent
 from edge_mtmvis.recordings.cutting import no_label
+from edge_mtmvis.recordings.events import find_events
 from edge_mtmvis.recordings.loading import dataset_of, read_all
 from edge_mtmvis.recordings.recording import Recording
 from edge_mtmvis.recordings.sources import Data
@@ -31,10 +32,10 @@ from edge_mtmvis.training.model import Destination
 
 @dataclass(frozen=True)
 class Settings:
-    """The options that `train` and `evaluate` share."""
+    """The options that `train` and `evaluate` share. The data decides those that are None."""
 
     network: str = DEFAULT_NETWORK
-    window_s: float = DEFAULT_WINDOW_S
+    window_s: float | None = None
     seed: int = 0
     view_by: ViewBy = "position"
     free_orientation: Collection[str] = ()
@@ -43,6 +44,7 @@ class Settings:
     hop_s: float | None = None
     unlabelled: Unlabelled | None = None
     magnetometer: bool | None = None
+    events: Collection[str] | None = None
 
     def __post_init__(self) -> None:
         find_kind(self.network)
@@ -53,9 +55,28 @@ class Settings:
         if self.seed < 0 or (self.steps is not None and not 1 <= self.steps <= 1_000_000):
             raise InputError("--seed cannot be negative, and --steps must be from 1 to 1,000,000.")
 
+    def _events(self, recordings: list[Recording]) -> set[str]:
+        """Their folded names."""
+        able = find_kind(self.network).trainer.learns_events
+        if self.events is None:
+            return find_events(recordings) if able else set()
+        named = set(map(folded, [self.events] if isinstance(self.events, str) else self.events))
+        labels = {folded(label) for recording in recordings for label in recording.labels} - {UNKNOWN}
+        if named == {"none"} - labels:
+            return set()
+        if named and not able:
+            raise InputError(f"`{self.network}` learns no events. Use --network {DEFAULT_NETWORK}.")
+        if strangers := named - labels:
+            raise InputError(
+                f"--events names {', '.join(sorted(strangers))}, but the data's activities are "
+                f"{', '.join(sorted(labels))}. Name some of those, or `none`."
+            )
+        return named
+
     def cut(self, recordings: list[Recording]) -> Dataset:
         """Every window, labelled or not. This empties the list."""
-        dataset = dataset_of(recordings, self.window_s, self.view_by, True, self.hop_s)
+        events = self._events(recordings)
+        dataset = dataset_of(recordings, self.window_s, self.view_by, True, self.hop_s, events)
         if find_kind(self.network).trainer.needs_activities and not dataset.labels:
             raise no_label("The data", dataset.layout.window_s)
         self.free_views(dataset.layout)
@@ -88,7 +109,10 @@ class Settings:
 
 @dataclass(frozen=True)
 class TrainReport:
-    """`labels` and `routines` count the windows of each. `left_out` names sensors that were not used."""
+    """`labels` and `routines` count the windows of each. `left_out` names sensors that were not used.
+
+    `events` has the typical seconds of each event, and `clips` counts those that were joined by pauses.
+    """
 
     model: str
     network: str
@@ -103,6 +127,8 @@ class TrainReport:
     left_out: list[str]
     unlabelled: UnlabelledTime | None
     estimate: Estimate | None
+    events: dict[str, float]
+    clips: int
 
 
 def train(
@@ -141,4 +167,6 @@ def train(
         sorted(sensors - {stream.sensor for stream in layout.streams}),
         findings.unlabelled,
         findings.estimate,
+        dict(learner.events),
+        dataset.events.clips if dataset.events else 0,
     )

@@ -11,7 +11,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from edge_mtmvis.choices import DEFAULT_UNKNOWN_RATE, Unlabelled
+from edge_mtmvis.choices import Unlabelled
 from edge_mtmvis.networks.network import Network
 from edge_mtmvis.progress import Advance
 from edge_mtmvis.prototypes.memory import Memory
@@ -77,6 +77,7 @@ class TwoPasses:
             memory,
             len(labels),
             calibration=_UNMEASURED,
+            events=dataset.lengths_of_events(labels),
         )
 
         self._rows = pool_rows(self._dataset, network.features, pool_size(recipe.steps))
@@ -101,7 +102,9 @@ class TwoPasses:
     def _judge_unlabelled(self, told_apart: float | None) -> None:
         if self._use == "background":
             self._told_apart = told_apart
-        if self._request.unlabelled is None and (told_apart or 0) < _TOLD_APART:
+        # The time between events is no event, however much like one it looks.
+        only_events = len(self._learner.events) == len(self._learner.labels)
+        if self._request.unlabelled is None and (told_apart or 0) < _TOLD_APART and not only_events:
             self._use = "ignore"
 
     def _taught(self) -> NDArray[np.bool_]:
@@ -135,7 +138,7 @@ class TwoPasses:
         measured = Calibration(*unseen.rejection_curve(), LEAST_WITH_BACKGROUND, USUAL_CONFIDENCE)
         self._judge_unlabelled(unseen.background_rejected(measured.threshold(_TELLING_RATE)))
         measured = replace(measured, least=self._least())
-        threshold = measured.threshold(DEFAULT_UNKNOWN_RATE)
+        threshold = replace(self._learner, calibration=measured).unknown_threshold()
         self._calibration = replace(measured, confidence=unseen.confidence(threshold, self._has_background()))
         self._estimate = unseen.estimate(threshold, split.by)
 

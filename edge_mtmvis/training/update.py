@@ -9,8 +9,7 @@ from edge_mtmvis.names import folded
 from edge_mtmvis.progress import Progress, silent
 from edge_mtmvis.prototypes.effect import Effect
 from edge_mtmvis.prototypes.refusals import Refusal
-from edge_mtmvis.recordings.cutting import cut_recordings
-from edge_mtmvis.recordings.loading import of_one_person, read_all
+from edge_mtmvis.recordings.loading import cut_stage, of_one_person, read_all
 from edge_mtmvis.recordings.sources import Data
 from edge_mtmvis.signals.dataset import Dataset
 from edge_mtmvis.signals.layout import UNNAMED_SUBJECT
@@ -64,7 +63,9 @@ def _read_stage(
         raise InputError("The data does not say whose it is. Pass --subject NAME, or add a `subject` column.")
     people = {recording.subject or UNNAMED_SUBJECT for recording in recordings}
     known = [*model.shared.labels, *(x for name in sorted(people) for x in model.learner_for(name).labels)]
-    return cut_recordings(recordings, model.shared.network.layout, known)
+    events = [*model.shared.events, *(x for name in people for x in model.learner_for(name).events)]
+    network = model.shared.network
+    return cut_stage(recordings, network.layout, known, events if network.has_background else None)
 
 
 def _report(stage: Stage, own: Learner, after: Learner, model: Model, forced: Refusal | None) -> PersonReport:

@@ -15,7 +15,15 @@ from edge_mtmvis.training.background import activities_only
 from edge_mtmvis.training.contract import OWN, Blueprint, FitRequest, Fold, Trainer
 from edge_mtmvis.training.distances import AFTER_TRAINING, place_prototypes
 from edge_mtmvis.training.examples import rescale
-from edge_mtmvis.training.fine_tuning import NEW_ACTIVITY, PERSONAL, SHARED, WITHOUT_MEMORY, Method, fine_tune
+from edge_mtmvis.training.fine_tuning import (
+    NEW_ACTIVITY,
+    PERSONAL,
+    SHARED,
+    WITHOUT_MEMORY,
+    Method,
+    fine_tune,
+    for_events,
+)
 from edge_mtmvis.training.fisher import measure_fisher
 from edge_mtmvis.training.folding import fold_memories
 from edge_mtmvis.training.learner import Learner
@@ -55,6 +63,10 @@ class MtmvisTrainer(Trainer):
     personal: Method
     new_activity: Method
     shared: Method
+
+    @property
+    def learns_events(self) -> bool:
+        return self.definition is not None
 
     def fit(self, dataset: Dataset, request: FitRequest) -> Learner:
         taught = activities_only(dataset)
@@ -96,7 +108,9 @@ class MtmvisTrainer(Trainer):
         grown = resized(own, add=stage.labels)
         fresh = stage.coded_for(grown)._replace(task=torch.full((stage.examples.size,), OWN))
         method = self.personal if set(stage.labels) <= set(own.labels) else self.new_activity
-        return fine_tune(grown, shared.memory, fresh, stage.held_back, method)
+        return fine_tune(
+            grown, shared.memory, fresh, stage.held_back, for_events(method) if own.events else method
+        )
 
     def learn_shared(self, shared: Learner, stage: Stage) -> Learner:
         grown = resized(shared, add=stage.labels, people=stage.subjects)
