@@ -5,6 +5,9 @@ from typing import Literal
 DateOrder = Literal["day", "month"]
 LabelsClock = Literal["elapsed", "recorded"]
 Format = Literal["onnx", "tflite"]
+ExportFormat = Literal[Format, "c"]
+Source = Literal["c", "h"]
+"""The two files of the format `c`. No engine runs them, so they are no `Format`."""
 Precision = Literal["fp32", "fp16", "int8"]
 Protocol = Literal["new-people", "new-recordings", "stream", "personalise"]
 ViewBy = Literal["position", "sensor"]

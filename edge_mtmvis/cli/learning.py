@@ -131,7 +131,7 @@ def export(
     units: o.FromGroup,
     model: o.ModelPath,
     out: Annotated[Path, Option(metavar="BUNDLE", help="The folder to write the bundle in.")],
-    formats: Annotated[str, Option("--format", help="onnx, tflite, or both with a comma.")] = "onnx,tflite",
+    formats: Annotated[str, Option("--format", help="onnx, tflite or c, with commas.")] = "onnx,tflite",
     precision: Annotated[choices.Precision, Option(help="How the weights are stored.")] = "fp32",
     subject: Annotated[str | None, Option(help="This person's model, not the general one.")] = None,
     unknown_rate: Annotated[
@@ -141,7 +141,7 @@ def export(
     data: Annotated[list[Path] | None, Option(help="Recordings to check the files on.")] = None,
     as_json: o.AsJson = False,
 ) -> None:
-    """Write ONNX and TFLite files for a device, after running them against torch."""
+    """Write ONNX and TFLite files for a device, after running them against torch, or C for a chip."""
     kinds: Any = formats.split(",")
     report = api.export(
         model,

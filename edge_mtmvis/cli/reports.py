@@ -147,6 +147,8 @@ def exported(report: ExportReport) -> None:
         ),
     )
     say(f"Checked against torch on {report.checked_on}.")
+    if report.sources:
+        say(f"{' and '.join(report.sources)} hold the same graph. `profile --target cortex-m4` checks them.")
 
 
 def demonstrated(report: DemoReport) -> None:

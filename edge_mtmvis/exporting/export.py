@@ -9,17 +9,18 @@ from typing import get_args
 import torch
 
 from edge_mtmvis.bundle.manifest import (
+    FileEntry,
     Manifest,
-    checked_formats,
     layout_fields,
     oldest_format,
     self_check_window,
 )
-from edge_mtmvis.bundle.storage import FORMATS, Bundle, check_destination
+from edge_mtmvis.bundle.storage import FORMATS, Bundle, check_destination, file_name
 from edge_mtmvis.bundle.summary import SummaryEntry, entries_of
-from edge_mtmvis.choices import DEFAULT_UNKNOWN_RATE, Format, Precision
+from edge_mtmvis.choices import DEFAULT_UNKNOWN_RATE, ExportFormat, Precision
 from edge_mtmvis.disk.checksum import sha256
 from edge_mtmvis.errors import InputError
+from edge_mtmvis.exporting.c.sources import c_sources
 from edge_mtmvis.exporting.onnx_graph import to_onnx
 from edge_mtmvis.exporting.quantize import narrow_weights, onnx_bytes
 from edge_mtmvis.exporting.tflite_lowering import tflite_bytes
@@ -51,12 +52,13 @@ class ExportReport:
     subject: str | None
     checked_on: str
     files: list[FileReport]
+    sources: list[str]
 
 
 def build_bundle(
     learner: Learner[Base],
     subject: str | None = None,
-    formats: Collection[Format] = FORMATS,
+    formats: Collection[ExportFormat] = FORMATS,
     precision: Precision = "fp32",
     data: Dataset | None = None,
     version: int | None = None,
@@ -107,7 +109,19 @@ def build_bundle(
             "has_background": network.has_background,
         }
     )
-    return Bundle(manifest, files), ExportReport(precision, subject, verifier.checked_on, reports)
+    sources = c_sources(manifest, model, stored) if "c" in formats else {}
+    listed = {kind: FileEntry(sha256=sha256(f), size_bytes=len(f)) for kind, f in sources.items()}
+    manifest = manifest.model_copy(update={"files": {**manifest.files, **listed}})
+    report = ExportReport(precision, subject, verifier.checked_on, reports, [*map(file_name, sources)])
+    return Bundle(manifest, files, sources), report
+
+
+def _checked_formats(formats: Collection[str]) -> list[ExportFormat]:
+    """With `c` alone comes ONNX. That is verified without a compiler, and `profile` holds the C to it."""
+    given, known = {name.strip().lower() for name in formats}, get_args(ExportFormat)
+    if not given or not given <= set(known):
+        raise InputError(f"The formats are {', '.join(known)}; got {sorted(given)}.")
+    return ["onnx", "c"] if given == {"c"} else [kind for kind in known if kind in given]
 
 
 def _summary(learner: Learner[Base], subject: str | None) -> list[SummaryEntry]:
@@ -120,7 +134,7 @@ def export(
     model: str | os.PathLike[str],
     out: str | os.PathLike[str],
     *,
-    formats: Collection[Format] = FORMATS,
+    formats: Collection[ExportFormat] = FORMATS,
     precision: Precision = "fp32",
     subject: str | None = None,
     unknown_rate: float = DEFAULT_UNKNOWN_RATE,
@@ -129,14 +143,14 @@ def export(
     progress: Progress = silent,
 ) -> ExportReport:
     """Write a bundle of the general model, or of one person's, after running its files against torch."""
-    formats = checked_formats(formats)
+    formats = _checked_formats(formats)
     if not 0 <= unknown_rate <= _MOST_UNKNOWN_RATE:
         raise InputError(
             f"--unknown-rate is a share from 0 to {_MOST_UNKNOWN_RATE}, such as 0.02; got {unknown_rate}."
         )
     if precision not in get_args(Precision):
         raise InputError(f"The precisions are {', '.join(get_args(Precision))}; got {precision!r}.")
-    check_destination(Path(out))
+    check_destination(Path(out), with_sources="c" in formats)
     opened = Model(model)
     opened.check_subject(subject)
     learner = with_all_it_knows(opened.learner_for(subject), opened.shared)
