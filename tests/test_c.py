@@ -142,7 +142,7 @@ def test_an_integer_layer_rounds_and_saturates(tmp_path):
     manifest, rng = manifest_with(labels=list("abcdefghijklmnopqrstuvwxyz0")), np.random.default_rng(0)
     streams, inputs, outputs = len(manifest.streams), 3 * manifest.window_samples, 9
     values = rng.integers(-127, 128, (streams, inputs, outputs), np.int8)
-    scale = rng.uniform(1e-3, 3e-3, (streams, 1, outputs)).astype(np.float32)
+    scale = np.full((1, 1, 1), 2.1e-3, np.float32)
     weight = Stored(values, scale, Grid(1 / 64, 7), Grid(0.01, -128))
     model = empty_graph(streams * outputs)
     windows = helper.make_tensor_value_info("windows", onnx.TensorProto.FLOAT, [1, streams, 1, inputs])

@@ -14,6 +14,7 @@ from edge_mtmvis.cli.reading import reads_data
 from edge_mtmvis.progress import bar
 
 if TYPE_CHECKING:
+    from edge_mtmvis.profiling.chip.measure import ChipProfile
     from edge_mtmvis.profiling.profile import Profile
     from edge_mtmvis.profiling.timing import Latency
 
@@ -52,6 +53,25 @@ def profiled(report: Profile) -> None:
             say(f"{bundle} was never trained on these, which are left out: {', '.join(activities)}.")
 
 
+def counted(report: ChipProfile) -> None:
+    say(f"{report.target}, emulated. Instructions are a count, not a time. Built by {report.compiler}.")
+    table(
+        ["bundle", "precision", "instructions a window", "a second", "flash kB", "RAM kB", "error"],
+        (
+            (
+                m.bundle,
+                m.precision,
+                f"{m.instructions:,}",
+                f"{m.instructions_per_s:,}",
+                m.flash_bytes / 1e3,
+                m.ram_bytes / 1e3,
+                f"{m.max_error:.0e}",
+            )
+            for m in report.results
+        ),
+    )
+
+
 def _listed(given: list[str] | None) -> list[str]:
     return [item.strip() for text in given or () for item in text.split(",")]
 
@@ -62,7 +82,7 @@ def profile(
     units: o.FromGroup,
     bundles: Annotated[list[Path], Argument(metavar="BUNDLE...", help="Folders that `export` wrote.")],
     target: Annotated[
-        str, Option(metavar="local|browser|adb[:SERIAL]|ssh://HOST", help="Where to measure.")
+        str, Option(metavar="local|browser|cortex-m4|adb[:SERIAL]|ssh://HOST", help="Where to measure.")
     ] = "local",
     engine: Annotated[
         list[str] | None, Option(metavar="onnx,tflite", help="By default, each one that the target has.")
@@ -78,6 +98,11 @@ def profile(
     max_size: Annotated[
         str | None, Option(metavar="SIZE", help="Fail if a model file is larger: 100kB, or bytes if bare.")
     ] = None,
+    max_instructions: Annotated[
+        str | None, Option(metavar="N", help="On cortex-m4, fail if a window takes more: 200k.")
+    ] = None,
+    max_flash: Annotated[str | None, Option(metavar="SIZE", help="The same for flash: 48kB.")] = None,
+    max_ram: Annotated[str | None, Option(metavar="SIZE", help="The same for RAM: 16kB.")] = None,
     data: Annotated[
         list[Path] | None, Option(metavar="DATA", help="Labelled recordings, for each bundle's accuracy.")
     ] = None,
@@ -85,9 +110,13 @@ def profile(
     as_json: o.AsJson = False,
 ) -> None:
     """Measure latency, CPU time, load time, memory and size. Exits with 1 if a budget is missed."""
+    from edge_mtmvis.profiling.chip.measure import ChipProfile
+
     counts = _listed(threads) or ["1"]
     if not all(count.isdecimal() and len(count) < 10 for count in counts):
         raise api.InputError(f"--threads takes whole numbers, such as 1,2,4; got {','.join(counts)!r}.")
+    if report and target == "cortex-m4":
+        raise api.InputError("A report plots times, and cortex-m4 measures none. Use --json.")
     if report:
         from edge_mtmvis.reporting import page
 
@@ -101,13 +130,19 @@ def profile(
         paced_windows=paced_windows,
         max_p95=max_p95,
         max_size=max_size,
+        max_instructions=max_instructions,
+        max_flash=max_flash,
+        max_ram=max_ram,
         data=data,
         units=units,
         progress=bar,
     )
-    show(result, as_json, profiled)
-    if report:
-        page.write_report(result, report)
+    if isinstance(result, ChipProfile):
+        show(result, as_json, counted)
+    else:
+        show(result, as_json, profiled)
+        if report:
+            page.write_report(result, report)
     for breach in result.over_budget:
         note(f"Over budget: {breach}")
     if result.over_budget:

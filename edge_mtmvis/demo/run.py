@@ -108,6 +108,6 @@ def run_demo(out: Path, progress: Progress = silent) -> DemoReport:
             pull(personal, server=address.url, token=token)
     after = _score(personal, later, out / "after.csv")
     paths = str(bundle), str(personal), str(later)
-    return DemoReport(
-        *paths, NEW_ACTIVITY, training, exported, uploaded, before, after, profile(bundle, paced_windows=0)
-    )
+    timed = profile(bundle, paced_windows=0)
+    assert isinstance(timed, Profile)
+    return DemoReport(*paths, NEW_ACTIVITY, training, exported, uploaded, before, after, timed)

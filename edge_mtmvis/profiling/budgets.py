@@ -12,10 +12,10 @@ from edge_mtmvis.profiling.probe import Measurement
 ENOUGH_FOR_P95 = 20
 """The p95 of fewer paced windows is just the slowest, which would fail builds by chance."""
 _MICROSECONDS = {"us": 1, "µs": 1, "ms": 1e3, "s": 1e6}
-_BYTES = {"B": 1, "kB": 1e3, "MB": 1e6, "KiB": 1 << 10, "MiB": 1 << 20}
+BYTES = {"B": 1, "kB": 1e3, "MB": 1e6, "KiB": 1 << 10, "MiB": 1 << 20}
 
 
-def _amount(given: float | str | None, option: str, units: Mapping[str, float]) -> float:
+def amount(given: float | str | None, option: str, units: Mapping[str, float]) -> float:
     """A number with no unit is in the smallest one, so a slip makes the budget too strict, never too lax."""
     if given is None:
         return math.inf
@@ -35,7 +35,7 @@ class Budget:
 
     @classmethod
     def of(cls, max_p95: float | str | None, max_size: float | str | None) -> Self:
-        return cls(_amount(max_p95, "--max-p95", _MICROSECONDS), _amount(max_size, "--max-size", _BYTES))
+        return cls(amount(max_p95, "--max-p95", _MICROSECONDS), amount(max_size, "--max-size", BYTES))
 
     def breaches(self, m: Measurement, paced_windows: int) -> Iterator[str]:
         row = f"{m.bundle} on {m.engine} with {m.threads} thread{'s' * (m.threads > 1)}"

@@ -14,6 +14,8 @@ from edge_mtmvis.disk.atomic import Folder
 from edge_mtmvis.errors import InputError, needing_extra
 from edge_mtmvis.profiling.adb import Adb
 from edge_mtmvis.profiling.budgets import Budget
+from edge_mtmvis.profiling.chip.measure import TARGET as CHIP
+from edge_mtmvis.profiling.chip.measure import ChipProfile, profile_chip
 from edge_mtmvis.profiling.local import Local
 from edge_mtmvis.profiling.probe import Measurement
 from edge_mtmvis.profiling.scoring import score_bundle
@@ -73,7 +75,7 @@ def open_target(name: str) -> Target:
             from edge_mtmvis.profiling.browser import Browser
 
         return Browser(name)
-    raise InputError(f"The targets are local, browser, adb, adb:SERIAL and ssh://HOST; got {name!r}.")
+    raise InputError(f"The targets are local, browser, {CHIP}, adb[:SERIAL] and ssh://HOST; got {name!r}.")
 
 
 def _engines(target: Target, folder: Path, wanted: list[Format] | None) -> list[Format]:
@@ -96,13 +98,17 @@ def profile(
     paced_windows: int = DEFAULT_PACED_WINDOWS,
     max_p95: float | str | None = None,
     max_size: float | str | None = None,
+    max_instructions: float | str | None = None,
+    max_flash: float | str | None = None,
+    max_ram: float | str | None = None,
     data: Data | None = None,
     units: Units | None = None,
     progress: Progress = silent,
-) -> Profile:
+) -> Profile | ChipProfile:
     """Time each bundle with each number of threads, on each `engine` or on all that can run it.
 
     A budget is in µs or bytes, or is text with a unit. A breach is listed in `over_budget`, not raised.
+    The target `cortex-m4` gives a `ChipProfile`, which has counts and sizes, and no time.
     """
     counts = list(dict.fromkeys(threads if isinstance(threads, Iterable) else [threads]))
     if not counts or not all(1 <= count <= MAX_THREADS for count in counts):
@@ -120,6 +126,16 @@ def profile(
         raise InputError("Name at least one bundle.")
     for folder in folders:
         Bundle.read(folder)
+    chip_budgets = {"--max-instructions": max_instructions, "--max-flash": max_flash, "--max-ram": max_ram}
+    if target == CHIP:
+        if wanted or counts != [1] or any(given is not None for given in (max_p95, max_size, data)):
+            raise InputError(
+                f"{CHIP} runs no engine and measures no time, so leave out --engine, --threads, --data, "
+                f"--max-p95 and --max-size. Its budgets are {', '.join(chip_budgets)}."
+            )
+        return profile_chip(folders, chip_budgets, progress)
+    if any(given is not None for given in chip_budgets.values()):
+        raise InputError(f"{', '.join(chip_budgets)} are budgets of the target {CHIP} only.")
     device = open_target(target)
     with device if isinstance(device, AbstractContextManager) else nullcontext():
         jobs = [(f, kind, count) for f in folders for kind in _engines(device, f, wanted) for count in counts]

@@ -25,15 +25,14 @@ def integer_layer(program: Program, x: Tensor, weight: Stored) -> Tensor:
     width, blocks = whole.shape[-2], whole.shape[-1] // _TILE
     tiles = whole.reshape(*groups, width // _TILE, _TILE, blocks, _TILE)
     table = np.einsum("...akbj->...bajk", tiles)[..., _ARM_ORDER]
-    rescaling = np.broadcast_to(scale * (source.scale / target.scale), (*groups, 1, outputs))
+    rescaling = number(scale.item() * source.scale / target.scale)
 
     def row(x: Element, y: Element, group: Index) -> list[str]:
         taken = _on_grid(f"{x('k')} * {number(1 / source.scale)}", source)
-        given = _on_grid("(float)sums[j] * rescaling[j]", target)
+        given = _on_grid(f"(float)sums[j] * {rescaling}", target)
         return [
             f"int16_t row[{width}];",
             f"int32_t sums[{blocks * _TILE}];",
-            f"const float *rescaling = {start_of(program, rescaling.astype(np.float32), group)};",
             f"for (int k = 0; k < {inputs}; k++) row[k] = (int16_t){taken};",
             *(f"row[{k}] = 0;" for k in range(inputs, width)),
             f"dense_int8(sums, row, {start_of(program, table, group)}, {width}, {blocks});",
