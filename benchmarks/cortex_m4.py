@@ -7,6 +7,7 @@ on the weights, so ours is trained briefly on made-up windows.
 import argparse
 import json
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
@@ -57,13 +58,13 @@ def with_forward_grus(model):
         own = [name and constant(f"{name}_{side}", constants[name][[side]]) for name in gru.input[1:]]
         return helper.make_node("GRU", [source, *own], [result], **settings)
 
-    bounds = {"start": -1, "stop": -(2**31), "axis": 0, "step": -1}
-    backwards = [constant(f"reverse_{name}", [value]) for name, value in bounds.items()]
+    (sequence,) = (value for value in graph.value_info if value.name == gru.input[0])
+    backwards = constant("backwards", np.arange(sequence.type.tensor_type.shape.dim[0].dim_value)[::-1])
     both = [
         one_way(0, gru.input[0], "onward"),
-        helper.make_node("Slice", [gru.input[0], *backwards], ["reversed"]),
+        helper.make_node("Gather", [gru.input[0], backwards], ["reversed"]),
         one_way(1, "reversed", "reversed_states"),
-        helper.make_node("Slice", ["reversed_states", *backwards], ["backward"]),
+        helper.make_node("Gather", ["reversed_states", backwards], ["backward"]),
         helper.make_node("Concat", ["onward", "backward"], gru.output[:1], axis=1),
     ]
     nodes = [*graph.node[:place], *both, *graph.node[place + 1 :]]
@@ -78,10 +79,10 @@ def peer(folder, layout):
     if not stock.exists():
         sizes = map(str, (len(layout.streams), layout.window_samples))
         convert = [*PYTHON["onnx"], "-m", "benchmarks.peers.convert", stock, *sizes]
-        subprocess.run(convert, check=True, stdout=subprocess.DEVNULL)
+        subprocess.run(convert, check=True, stdout=sys.stderr)
     onnx.save(with_forward_grus(onnx.load(stock)), folder / "peer.onnx")
     generate = [*GENERATOR, "peer.onnx", "peer.c", *GENERATOR_OPTIONS.split()]
-    subprocess.run(generate, cwd=folder, check=True, stdout=subprocess.DEVNULL)
+    subprocess.run(generate, cwd=folder, check=True, stdout=sys.stderr)
     (folder / "caller.c").write_text(CALLER % (", ".join(map(float.hex, window.ravel().tolist())), CLASSES))
     outcome = board.emulate(folder, "peer.c", ["peer"], folder / "caller.c")
     ticks, logits = outcome.lines

@@ -15,7 +15,7 @@ from edge_mtmvis.profiling.local import why_it_failed
 HERE = Path(__file__).parent
 FLAGS = ["-mcpu=cortex-m4", "-mfpu=fpv4-sp-d16", "-mfloat-abi=hard", "-O2", "-fno-math-errno"]
 _COMPILER, _SIZE, _EMULATOR = "arm-none-eabi-gcc", "arm-none-eabi-size", "qemu-system-arm"
-_LINKING = ["-nostartfiles", "-Wl,--gc-sections", "-T", HERE / "board.ld", "-lm"]
+_LINKING = ["-nostartfiles", "-Wl,--gc-sections", "-T", str(HERE / "board.ld"), "-lm"]
 _SHIFT = 7
 """The emulator's clock moves by 2 ** _SHIFT ns for each instruction, whatever that is."""
 _TICK_NS = 40
@@ -35,7 +35,7 @@ class Outcome:
 
 
 def instructions(ticks: int) -> int:
-    return round(int(ticks) * _TICK_NS / 2**_SHIFT)
+    return round(ticks * _TICK_NS / (1 << _SHIFT))
 
 
 def _call(folder: Path, *command: str | Path) -> str:
