@@ -81,7 +81,7 @@ def peer(folder, layout):
         convert = [*PYTHON["onnx"], "-m", "benchmarks.peers.convert", stock, *sizes]
         subprocess.run(convert, check=True, stdout=sys.stderr)
     onnx.save(with_forward_grus(onnx.load(stock)), folder / "peer.onnx")
-    generate = [*GENERATOR, "peer.onnx", "peer.c", *GENERATOR_OPTIONS.split()]
+    generate = [*GENERATOR, "peer.onnx", "peer.c", "--model-name", "peer", *GENERATOR_OPTIONS.split()]
     subprocess.run(generate, cwd=folder, check=True, stdout=sys.stderr)
     (folder / "caller.c").write_text(CALLER % (", ".join(map(float.hex, window.ravel().tolist())), CLASSES))
     outcome = board.emulate(folder, "peer.c", ["peer"], folder / "caller.c")

@@ -85,7 +85,7 @@ def test_the_paced_p95_counts_once_there_are_enough_windows():
     assert len(list(Budget.of(99.9, 1023).breaches(measured, 20))) == 3
 
 
-def test_bad_options_are_refused_before_anything_is_measured(tmp_path):
+def test_bad_options_are_refused_before_anything_is_measured(tmp_path, flags):
     alone = shutil.copytree(BUNDLE, tmp_path / "alone", ignore=shutil.ignore_patterns("*.onnx"))
     cases = [
         ("The targets are", {"target": "pi"}),
