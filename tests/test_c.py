@@ -16,6 +16,7 @@ from edge_mtmvis.bundle.storage import Bundle, read_manifest, read_sources
 from edge_mtmvis.errors import BundleError, InputError
 from edge_mtmvis.exporting.quantize import Grid, Stored
 from edge_mtmvis.runtime.engines import Engine
+from tests import gestures
 from tests.c_host import SANITISED, STRICT, Host, column, empty_graph, float_graph
 from tests.conftest import ROOT
 
@@ -124,6 +125,20 @@ def test_pushed_readings_give_pythons_labels_through_gaps(exported, host):
     assert 8 < len(found) < 15
     assert column(found, "label") == [p.label for p in expected]
     assert_allclose(column(found, "confidence"), [p.confidence for p in expected], 0, 1e-3)
+
+
+def test_gestures_give_pythons_events(wand, tmp_path):
+    edge_mtmvis.export(wand / "model", tmp_path, formats=["c"])
+    manifest, rng = read_manifest(tmp_path), np.random.default_rng(5)
+    pieces = [
+        part for name in gestures.TAUGHT for part in (gestures.gesture(name, rng), gestures.rest(3, rng))
+    ]
+    readings = np.vstack([gestures.rest(3, rng), *pieces])[:, None]
+    assert manifest.rate_hz == gestures.RATE_HZ
+    found = [result["event"] for result in Host(tmp_path).push(readings) if "event" in result]
+    expected = list(filter(None, map(edge_mtmvis.EventFinder().add, python_predictions(tmp_path, readings))))
+    assert [manifest.labels[label] for label, *_ in found] == list(gestures.TAUGHT)
+    assert_allclose([x[1:] for x in found], [(x.start_s, x.end_s, x.confidence) for x in expected], 0, 1e-3)
 
 
 def test_still_and_wild_windows_give_the_engines_outputs(exported, host):

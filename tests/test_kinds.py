@@ -8,6 +8,8 @@ import pytest
 
 import edge_mtmvis
 from edge_mtmvis import InputError, Recognizer
+from edge_mtmvis.bundle.manifest import self_check_window
+from edge_mtmvis.bundle.storage import read_manifest
 from edge_mtmvis.recordings.cutting import cut_recordings
 from edge_mtmvis.recordings.loading import load_dataset, read_all
 from edge_mtmvis.registry import BUILT_IN
@@ -19,6 +21,7 @@ from edge_mtmvis.training.model import Model
 from edge_mtmvis.training.people import delete_person_from
 from edge_mtmvis.training.stage import learn_personal, learn_shared, personal_copy, without
 from tests import motion
+from tests.c_host import Host
 from tests.conftest import ROOT, holders
 from tests.test_runtime import run_stream
 from tests.toy_network import TOY
@@ -223,3 +226,14 @@ def test_only_the_registry_knows_a_kind_by_its_name():
             if spelled or compared:
                 found.append(f"{path.name}:{node.lineno}")
     assert found == []
+
+
+@kinds()
+def test_its_c_passes_the_self_check(trained, tmp_path):
+    _, place = trained
+    edge_mtmvis.export(place / "model", tmp_path, formats=["c"])
+    manifest = read_manifest(tmp_path)
+    window, check = self_check_window(manifest.layout), manifest.self_check
+    (found,) = Host(tmp_path).answer([0], np.ones(window.shape[:2]), window)
+    np.testing.assert_allclose(found["probabilities"], check.probabilities, atol=1e-4)
+    assert found["unknown"] == pytest.approx(check.unknown, abs=1e-3)
