@@ -89,14 +89,15 @@ def new_people(options, name, dataset, seed):
 
 
 def last_days(dataset):
-    """Each person's earlier days, and of their last day the activities that those days have."""
+    """Each person's last day that repeats an activity, with only such activities, and their earlier days."""
     for person in np.unique(dataset.subject):
         own = dataset.select(dataset.subject == person)
-        last = own.session == own.session.max()
-        earlier, final = own.select(~last), own.select(last)
-        taught = np.isin(final.label, earlier.label[earlier.label >= 0])
-        if taught.any():
-            yield dataset.subjects[person], earlier, final.select(taught | (final.label < 0))
+        for day in np.unique(own.session)[::-1]:
+            earlier, last = own.select(own.session < day), own.select(own.session == day)
+            taught = np.isin(last.label, earlier.label[earlier.label >= 0])
+            if taught.any():
+                yield dataset.subjects[person], earlier, last.select(taught | (last.label < 0))
+                break
 
 
 def another_day(options, name, dataset, seed):

@@ -16,8 +16,10 @@ from edge_mtmvis.signals.layout import Layout
 LEAST_WITH_BACKGROUND = 0.0
 """Below this, a window would be unknown although the network finds an activity likelier."""
 LEAST_WITHOUT_BACKGROUND = 2.0
-"""With little or no background to learn from, a tight threshold finds few untaught activities, and rejects
+"""With no background to learn from, a tight threshold finds few untaught activities, and rejects
 much from devices that are worn another way. Junk is trained to a score of over 3."""
+_LEAST_WITH_SCARCE_BACKGROUND = 2.5
+"""A network that has learned some background also takes much that is unfamiliar for it."""
 USUAL_CONFIDENCE = (0.5, -0.4)
 """The slope and the offset that set-aside people of seven public sets gave, on average."""
 
@@ -33,8 +35,12 @@ def least_threshold(background_windows: float, activity_windows: int) -> float:
 
     The ends were set so that ucihar's transitions count as scarce, and the rest in a gym as plentiful.
     """
+    if not background_windows:
+        return LEAST_WITHOUT_BACKGROUND
     ratio = background_windows / activity_windows
-    return round(float(np.interp(ratio, [2 / 3, 2], [LEAST_WITHOUT_BACKGROUND, LEAST_WITH_BACKGROUND])), 3)
+    return round(
+        float(np.interp(ratio, [2 / 3, 2], [_LEAST_WITH_SCARCE_BACKGROUND, LEAST_WITH_BACKGROUND])), 3
+    )
 
 
 def filter_for(layout: Layout, confidence: tuple[float, float], with_events: bool = False) -> FilterSettings:
