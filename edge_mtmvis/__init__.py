@@ -36,10 +36,12 @@ if TYPE_CHECKING:
     from edge_mtmvis.runtime.recognizer import Recognizer
     from edge_mtmvis.server.devices import add_device, list_devices, revoke_device
     from edge_mtmvis.server.folds import fold
+    from edge_mtmvis.server.live import live
     from edge_mtmvis.server.overview import people
     from edge_mtmvis.server.people import delete_person
     from edge_mtmvis.server.serve import serve
     from edge_mtmvis.signals.units import Units
+    from edge_mtmvis.starters import starter
     from edge_mtmvis.training.index import undo
     from edge_mtmvis.training.renaming import rename
     from edge_mtmvis.training.train import train
@@ -68,12 +70,14 @@ _MODULES = {
     "inspect": "recordings.inspection",
     "list_datasets": "datasets.catalogue",
     "list_devices": "server.devices",
+    "live": "server.live",
     "people": "server.overview",
     "profile": "profiling.profile",
     "pull": "client.sync",
     "rename": "training.renaming",
     "revoke_device": "server.devices",
     "serve": "server.serve",
+    "starter": "starters",
     "to_table": "runtime.frames",
     "train": "training.train",
     "undo": "training.index",
@@ -107,12 +111,14 @@ __all__ = [
     "inspect",
     "list_datasets",
     "list_devices",
+    "live",
     "people",
     "profile",
     "pull",
     "rename",
     "revoke_device",
     "serve",
+    "starter",
     "to_table",
     "train",
     "undo",

@@ -12,6 +12,7 @@ Precision = Literal["fp32", "fp16", "int8"]
 Protocol = Literal["new-people", "new-recordings", "stream", "personalise"]
 ViewBy = Literal["position", "sensor"]
 
+DEFAULT_LIVE_PORT = 8443
 DEFAULT_WINDOW_S = 2.5
 DEFAULT_MIN_EPISODE_S = 5.0
 DEFAULT_UNKNOWN_RATE = 0.02

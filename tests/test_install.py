@@ -60,6 +60,7 @@ def test_the_base_install_has_no_torch_and_predicts_and_profiles(wheel, bundle, 
     names = zipfile.ZipFile(wheel).namelist()
     assert {name.partition("/")[0] for name in names if ".dist-info" not in name} == {"edge_mtmvis"}
     assert {"edge_mtmvis/demo/shoulder.parquet", "edge_mtmvis/demo/LICENSE.txt"} <= set(names)
+    assert "edge_mtmvis/starters/phone/model.json" in names
     page = {"page/index.html", "src/index.js", *(f"vendor/{name}" for name in vendor.SERVED)}
     assert {f"edge_mtmvis/browser/web/{name}" for name in page} <= set(names)
     python = environment(tmp_path / "env", [wheel])

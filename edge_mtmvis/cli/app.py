@@ -9,7 +9,7 @@ from typing import Annotated
 
 from typer import Exit, Option, Typer
 
-from edge_mtmvis.cli import android, data, device, evaluate, learning, profile, remote, service
+from edge_mtmvis.cli import android, data, device, evaluate, learning, live, profile, remote, service
 from edge_mtmvis.cli.output import note, say
 from edge_mtmvis.errors import InputError, MissingExtraError, needing_extra
 from edge_mtmvis.keywords import keep_flags
@@ -21,7 +21,7 @@ app = Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for commands in (data, learning, evaluate, device, profile, service, remote, android):
+for commands in (live, data, learning, evaluate, device, profile, service, remote, android):
     app.add_typer(commands.app)
 
 

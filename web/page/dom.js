@@ -39,12 +39,12 @@ export function make(tag, properties, ...children) {
 }
 
 /**
- * Replaces an element's children only if they would differ, so that focus stays where it is.
+ * Replaces only the children that would differ, so that focus stays, and a screen reader says only news.
  * @param {string} id
  * @param {HTMLElement[]} children
  */
 export function setChildren(id, children) {
-  const old = byId(id).children;
-  const same = old.length === children.length && children.every((child, at) => child.isEqualNode(old[at]));
-  if (!same) byId(id).replaceChildren(...children);
+  const old = [...byId(id).children];
+  if (old.length !== children.length) return byId(id).replaceChildren(...children);
+  for (const [at, child] of children.entries()) if (!child.isEqualNode(old[at])) old[at].replaceWith(child);
 }

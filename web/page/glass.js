@@ -22,7 +22,8 @@ function mainCards(hub) {
   const learning = words.learningWords(hub);
   const totals = [...sensing.timeline.totals()].sort((a, b) => b[1] - a[1]).slice(0, TOTALS_SHOWN);
   const today = totals.map(([label, seconds]) => `${words.nameOf(label)} ${words.duration(seconds)}`);
-  /** @type {(Card | false | undefined)[]} */
+  const events = words.eventCounts(hub).join(" · ");
+  /** @type {(Card | "" | false | undefined)[]} */
   const cards = [
     { ...live, choose: () => sensing.running || hub.toggle() },
     recorder.recording &&
@@ -39,6 +40,7 @@ function mainCards(hub) {
     },
     tuner.canUndo && { title: "Undo", detail: "Take back the last change.", choose: () => tuner.undo() },
     tuner.canLearn && { title: "Teach", detail: `Record an activity for ${RECORDING_S} s.`, opens: "teach" },
+    events && { title: "Events", detail: events },
     { title: "Today", detail: today.join(" · ") || "Nothing yet." },
     sensing.running && { title: "Pause", detail: "Stop the sensors.", choose: () => hub.toggle() },
     { title: "Phone view", detail: "Leave this view.", choose: () => location.assign(location.pathname) },

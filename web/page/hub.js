@@ -33,7 +33,7 @@ export class Hub extends EventTarget {
 
   async open() {
     const kept = await this.#sync.kept("today");
-    this.sensing.today = new Timeline(kept?.stretches);
+    this.sensing.today = new Timeline(kept?.today);
     this.sensing.view = kept?.view ?? "";
     await this.recorder.open();
     this.tuner.open();
@@ -48,7 +48,7 @@ export class Hub extends EventTarget {
 
   #save() {
     const { today, view } = this.sensing;
-    if (!this.farewell) this.#sync.keep("today", { stretches: today.stretches, view });
+    if (!this.farewell) this.#sync.keep("today", { today, view });
   }
 
   #changed() {

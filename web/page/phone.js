@@ -21,6 +21,10 @@ function showLive(hub) {
   setText("detail", detail);
   setText("missing", words.missingSensors(hub));
   byId("confidence", HTMLProgressElement).value = sensing.prediction?.confidence ?? 0;
+  setChildren(
+    "events",
+    words.eventCounts(hub).map((count) => make("li", {}, count)),
+  );
   showIf("moving", sensing.running);
   setText("toggle", sensing.running ? "Pause" : "Start");
   byId("toggle").classList.toggle("primary", !sensing.running);

@@ -2,7 +2,7 @@ import { likelyView } from "../src/device.js";
 import { Device, MotionError, watchMotion } from "../src/index.js";
 import { Timeline } from "./timeline.js";
 
-/** @import { Frame, Prediction, Recognizer, Recording } from "../src/index.js" */
+/** @import { FoundEvent, Frame, Prediction, Recognizer, Recording } from "../src/index.js" */
 
 const REPLAY_TICK_MS = 50;
 
@@ -124,8 +124,12 @@ export class Sensing {
     for (const other of this.#frames) other.interrupt();
     const onAnswer = (/** @type {Prediction} */ prediction) =>
       this.device === device && this.#answer(prediction);
+    const onEvent = (/** @type {FoundEvent} */ { label, endS }) => {
+      this.timeline.events.push({ label, endMs: this.#wallClockMs(endS) });
+      this.#changed();
+    };
     /** @type {Device | undefined} */
-    const device = this.#recognizer && new Device(this.#recognizer, onAnswer, { view: this.view });
+    const device = this.#recognizer && new Device(this.#recognizer, onAnswer, { view: this.view, onEvent });
     this.device = device;
     this.prediction = undefined;
     this.#changed();

@@ -58,6 +58,16 @@ export function recordingWords({ recorder: { state, taking, secondsLeft } }) {
     : { title: "Recording", detail: `${nameOf(taking.label)}, ${secondsLeft} s left` };
 }
 
+/**
+ * Each of the model's events, and how often it has happened.
+ * @param {Hub} hub
+ */
+export function eventCounts({ sensing, tuner }) {
+  const counts = sensing.timeline.counts();
+  const events = tuner.recognizer?.manifest.events?.activities ?? [];
+  return events.map(({ label }) => `${label} × ${counts.get(label) ?? 0}`);
+}
+
 /** @param {Hub} hub */
 export function missingSensors({ sensing: { device } }) {
   if (!device?.sensors.length || !device.missing.length) return "";

@@ -2,7 +2,7 @@
 /** @import { Manifest } from "./manifest.js" */
 /** @import { Frame } from "./motion.js" */
 /** @import { Recognizer } from "./recognizer.js" */
-/** @import { Stream } from "./stream.js" */
+/** @import { Stream, StreamOptions } from "./stream.js" */
 
 /**
  * The view that a phone most likely is.
@@ -24,11 +24,11 @@ export class Device {
   /**
    * @param {Recognizer} recognizer
    * @param {(prediction: Prediction) => void} listener
-   * @param {{view?: string, describe?: boolean}} [options]
+   * @param {Omit<StreamOptions, "sensors">} [options]
    */
-  constructor(recognizer, listener, { view = likelyView(recognizer.manifest), describe } = {}) {
+  constructor(recognizer, listener, { view = likelyView(recognizer.manifest), ...options } = {}) {
     this.#wanted = recognizer.manifest.streams.filter((s) => s.view === view).map((s) => s.sensor);
-    this.#open = () => recognizer.stream(listener, { view, sensors: this.sensors, describe });
+    this.#open = () => recognizer.stream(listener, { ...options, view, sensors: this.sensors });
   }
 
   /** The view's sensors that have given none. */

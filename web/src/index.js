@@ -15,6 +15,7 @@ export { Stream } from "./stream.js";
 export { Sync } from "./sync.js";
 
 /** @typedef {import("./client.js").Change} Change */
+/** @typedef {import("./events.js").FoundEvent} FoundEvent */
 /** @typedef {import("./labeller.js").Prediction} Prediction */
 /** @typedef {import("./manifest.js").Manifest} Manifest */
 /** @typedef {import("./motion.js").Frame} Frame */

@@ -7,6 +7,7 @@ import { highest, LabelFilter } from "./filter.js";
 /** @import { Window } from "./windower.js" */
 /**
  * @typedef {object} Prediction The answer for one window. Times are on the readings' clock.
+ * @property {number} number Counts hops from the start of the recording.
  * @property {number} startS
  * @property {number} endS
  * @property {string} label The answer to act on. It may be `unknown`.
@@ -47,6 +48,7 @@ export class Labeller {
     this.#last = { number, outputs, belief };
     const { label, confidence } = this.#filter.answer(belief);
     return {
+      number,
       startS: startUs / 1e6,
       endS: startUs / 1e6 + manifest.window_samples / manifest.rate_hz,
       label,

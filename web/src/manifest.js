@@ -44,6 +44,7 @@ const FORMAT_VERSION = 3;
  * @property {{probabilities: number[], unknown: number, routine?: number[], tolerance: number}} self_check
  * @property {Spec} spec
  * @property {FilterSettings} filter
+ * @property {{lag_s: number, activities: {label: string, least_s: number, least_gap_s: number}[]} | null} [events]
  *
  * @typedef {Layout & Facts} Manifest The file's fields, with what a missing one means filled in.
  */

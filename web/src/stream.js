@@ -1,6 +1,8 @@
+import { EventFinder } from "./events.js";
 import { Labeller } from "./labeller.js";
 import { Windower } from "./windower.js";
 
+/** @import { FoundEvent } from "./events.js" */
 /** @import { Prediction } from "./labeller.js" */
 /** @import { Recognizer } from "./recognizer.js" */
 /** @import { Window } from "./windower.js" */
@@ -9,6 +11,7 @@ import { Windower } from "./windower.js";
  * @property {string} [view] The one device that feeds the stream. By default, all of the model's do.
  * @property {string[]} [sensors] Those that it has. A window waits for no others.
  * @property {boolean} [describe] Give each prediction its descriptors, for a `Stage`.
+ * @property {(event: FoundEvent) => void} [onEvent] Called once for each event, if the model has events.
  */
 
 /**
@@ -19,6 +22,9 @@ export class Stream {
   #recognizer;
   #listener;
   #describe;
+  #onEvent;
+  /** @type {EventFinder | undefined} */
+  #events;
   #sources;
   #layout;
   #windower;
@@ -32,12 +38,13 @@ export class Stream {
    * @param {(prediction: Prediction) => void} listener
    * @param {StreamOptions} options
    */
-  constructor(recognizer, listener, { view, sensors, describe = false }) {
+  constructor(recognizer, listener, { view, sensors, describe = false, onEvent }) {
     const { streams } = recognizer.manifest;
     this.#recognizer = recognizer;
     this.#layout = recognizer.manifest;
     this.#listener = listener;
     this.#describe = describe;
+    this.#onEvent = onEvent;
     this.#sources = streams.filter(
       (s) => s.view === (view ?? s.view) && (sensors?.includes(s.sensor) ?? true),
     );
@@ -115,6 +122,7 @@ export class Stream {
     this.#windower = this.#newWindower();
     return this.#then(() => {
       this.#labeller = undefined;
+      this.#tell(this.#events?.flush());
     });
   }
 
@@ -130,9 +138,19 @@ export class Stream {
   /** @param {Window} window */
   async #answer(window) {
     const prediction = await this.#recognizer.withClassifier((classifier) => {
-      if (this.#labeller?.classifier !== classifier) this.#labeller = new Labeller(classifier);
+      if (this.#labeller?.classifier !== classifier) {
+        this.#labeller = new Labeller(classifier);
+        this.#tell(this.#events?.flush());
+        this.#events = classifier.manifest.events ? new EventFinder(classifier.manifest) : undefined;
+      }
       return this.#labeller.label(window, this.#describe);
     });
     this.#listener(prediction);
+    this.#tell(this.#events?.add(prediction));
+  }
+
+  /** @param {FoundEvent | undefined} event */
+  #tell(event) {
+    if (event) this.#onEvent?.(event);
   }
 }

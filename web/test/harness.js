@@ -160,7 +160,7 @@ export async function libraryPage(browser, folders, options) {
   const page = await newPage(browser, options);
   await page.goto(await staticSite(`${importMap}<body>`, { ...INSTALLED, ...folders }));
   await page.evaluate(async () => {
-    const inner = ["index", "filter", "manifest", "motion", "stage", "windower"];
+    const inner = ["index", "events", "filter", "manifest", "motion", "stage", "windower"];
     const modules = await Promise.all(
       inner.map((name) => import(`/node_modules/edge-mtmvis/src/${name}.js`)),
     );

@@ -167,6 +167,31 @@ test("outputs become the reference labels", async () => {
   }
 });
 
+test("labels become the reference events", async () => {
+  for (const expected of read("events.json")) {
+    const found = await page.evaluate((given) => {
+      const finder = new lib.EventFinder(given);
+      const events = given.numbers.map((number, at) => {
+        const endS = (number * given.hop_samples + given.window_samples) / given.rate_hz;
+        return {
+          at,
+          ...finder.add({ number, endS, label: given.label[at], confidence: given.confidence[at] }),
+        };
+      });
+      return [...events, { at: null, ...finder.flush() }].filter(({ label }) => label);
+    }, expected);
+    for (const name of ["at", "label"])
+      assert.deepEqual(column(found, name), column(expected.found, name), expected.name);
+    const theirs = expected.found.map((event) => [event.start_s, event.end_s, event.confidence]);
+    assertClose(
+      found.map((event) => [event.startS, event.endS, event.confidence]),
+      theirs,
+      1e-5,
+      expected.name,
+    );
+  }
+});
+
 test("a stage has the reference bytes", async () => {
   const found = await page.evaluate(
     ({ descriptor_id, definition, width, labels, label, present, descriptors }) => {
