@@ -32,6 +32,8 @@ import sys
 from ai_edge_quantizer import quantizer, recipe
 quantizer.Quantizer(sys.argv[1], recipe.dynamic_wi8_afp32()).quantize().export_model(sys.argv[2])
 """
+MAX_TIE_ERROR = 0.05
+"""In integer layers, two processors may round a near tie differently."""
 
 
 def peer_files(folder, shape):
@@ -89,7 +91,8 @@ def main():
             files = dict([*our_files(scratch, SHAPES[shape], options.networks), *peer_files(cache, shape)])
             found = dict(compare(machine, files, scratch / "outputs.npz"))
             for (model, engine, precision), (instructions, error) in found.items():
-                wrong += model != PEER and not error <= MAX_ERROR
+                limit = MAX_TIE_ERROR if (model, precision) == ("compact", "int8") else MAX_ERROR
+                wrong += model != PEER and not error <= limit
                 report(
                     cpu=machine.cpu,
                     qemu=machine.qemu,

@@ -21,8 +21,8 @@ from benchmarks.emulation import guest
 from benchmarks.peers import forest
 from benchmarks.peers.convert import CLASSES, PEERS
 from edge_mtmvis.exporting.export import build_bundle
+from edge_mtmvis.exporting.onnx_file import onnx_bytes
 from edge_mtmvis.exporting.onnx_graph import to_onnx
-from edge_mtmvis.exporting.quantize import onnx_bytes
 from edge_mtmvis.exporting.tflite_lowering import tflite_bytes
 from edge_mtmvis.networks.descriptors import descriptors_of
 from edge_mtmvis.networks.mtmvis import Shape

@@ -124,29 +124,29 @@ def label_cases():
         yield case | {"label": labels, "confidence": rounded(confidences, 6)}
 
 
-def second_descriptors():
-    """A bundle of today's `compact`, with a background. It is written only if it is missing."""
+def compact_bundle(folder, precision):
+    """A bundle of today's `compact`, with a background."""
     with tempfile.TemporaryDirectory() as scratch:
         table = motion.rows(motion.ACTIVITIES, range(3), labels={"brushing": "unknown"})
         edge_mtmvis.train(motion.write(Path(scratch, "a.csv"), table), Path(scratch, "model"))
-        edge_mtmvis.export(Path(scratch, "model"), Path(scratch, "bundle"), precision="int8")
-        bundle = Bundle.read(Path(scratch, "bundle"))
-        shutil.copytree(
-            Path(scratch, "bundle"), VECTORS / "second/bundle", ignore=shutil.ignore_patterns(".*")
-        )
-    save("second/outputs.json", output_cases(bundle, json.loads((VECTORS / "windows.json").read_text())))
+        edge_mtmvis.export(Path(scratch, "model"), Path(scratch, "bundle"), precision=precision)
+        shutil.copytree(Path(scratch, "bundle"), folder, ignore=shutil.ignore_patterns(".*"))
+    return Bundle.read(folder)
 
 
 def main():
     if not (VECTORS / "second").exists():
-        second_descriptors()
+        bundle = compact_bundle(VECTORS / "second/bundle", "fp16")
+        save("second/outputs.json", output_cases(bundle, json.loads((VECTORS / "windows.json").read_text())))
+    if not (VECTORS / "integers").exists():  # It has no outputs, since engines round near ties differently.
+        compact_bundle(VECTORS / "integers/bundle", "int8")
     if (
         "--windows" in sys.argv
     ):  # Their last digits differ between processors, so write them only for a new case.
         save("windows.json", window_cases(Bundle.read(VECTORS / "bundle").manifest.layout))
         cases = json.loads((VECTORS / "windows.json").read_text())
-        for path in VECTORS.rglob("manifest.json"):
-            save(path.parent.with_name("outputs.json"), output_cases(Bundle.read(path.parent), cases))
+        for path in VECTORS.rglob("outputs.json"):
+            save(path, output_cases(Bundle.read(path.with_name("bundle")), cases))
     if "--live" in sys.argv:
         save("live.json", live_cases(Bundle.read(VECTORS / "bundle").manifest.layout))
     save("labels.json", label_cases())

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 import torch
 
+from edge_mtmvis.exporting.onnx_file import onnx_bytes
 from edge_mtmvis.exporting.onnx_graph import to_onnx
-from edge_mtmvis.exporting.quantize import onnx_bytes
 from edge_mtmvis.exporting.tflite_lowering import tflite_bytes
 from edge_mtmvis.networks.descriptors.parts import PARTS
 from edge_mtmvis.networks.descriptors.second import SecondDescriptors

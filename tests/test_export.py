@@ -8,7 +8,7 @@ from ai_edge_litert.interpreter import Interpreter
 import edge_mtmvis
 from edge_mtmvis import ExportError, InputError, Recognizer
 from edge_mtmvis.bundle.storage import Bundle
-from edge_mtmvis.exporting import quantize
+from edge_mtmvis.exporting import calibrate
 from edge_mtmvis.recordings.loading import load_dataset
 from edge_mtmvis.runtime.engines import Engine
 from edge_mtmvis.training.lesson import Stage
@@ -60,8 +60,8 @@ def test_narrow_files_are_small_and_close_despite_a_spike(
 
 
 def test_nothing_is_written_if_a_file_misses_its_limit(trained_model, tmp_path, monkeypatch):
-    real = quantize._int8
-    monkeypatch.setattr(quantize, "_int8", lambda weight, axis: real(-weight, axis))
+    real = calibrate._in_steps
+    monkeypatch.setattr(calibrate, "_in_steps", lambda matrices, inputs: real(-matrices, inputs))
     with pytest.raises(ExportError, match="agrees with the model on"):
         edge_mtmvis.export(trained_model, tmp_path / "bundle", precision="int8")
     assert not (tmp_path / "bundle").exists()

@@ -6,10 +6,14 @@ import subprocess
 import sys
 import zipfile
 
+import numpy as np
 import pytest
 
 import edge_mtmvis
 from edge_mtmvis.browser import vendor
+from edge_mtmvis.bundle.manifest import self_check_window
+from edge_mtmvis.bundle.storage import Bundle
+from edge_mtmvis.recordings.loading import load_dataset
 from tests import motion
 from tests.conftest import ROOT, cli
 
@@ -35,6 +39,17 @@ for batch in (1, 3):
     engine.invoke()
     answers.append(engine.get_tensor(engine.get_output_details()[0]["index"])[-1].tolist())
 print(json.dumps([*answers, [operator["op_name"] for operator in engine._get_ops_details()]]))
+"""
+MICRO = """
+import json, numpy
+from tflite_micro import runtime
+engine, answers = runtime.Interpreter.from_file("bundle/model.tflite", arena_size=48_000), []
+for window in numpy.load("windows.npy"):
+    engine.set_input(window[None], 0)
+    engine.set_input(numpy.ones((1, len(window)), "float32"), 1)
+    engine.invoke()
+    answers.append([*engine.get_output(0)[0].tolist(), engine.get_output(1).item()])
+print(json.dumps(answers))
 """
 
 
@@ -97,10 +112,29 @@ def test_every_file_runs_on_the_oldest_runtimes(wheel, trained_model, training_d
             done = cli("predict", "bundle", data, "--engine", engine, python=python, cwd=tmp_path)
             assert done.returncode == 0, done.stderr
             found = [float(row["confidence"]) for row in csv.DictReader(done.stdout.splitlines())]
-            assert found == pytest.approx(expected, abs=1e-4)
+            errors = np.abs(np.subtract(found, expected))
+            if precision == "int8":  # Engines round near ties differently, which moves a few windows.
+                assert (np.median(errors) <= 1e-4, errors.max() <= 0.02) == (True, True)
+            else:
+                assert errors.max() <= 1e-4
         if model == trained_model:
             before, after, operators = json.loads(
                 subprocess.check_output([python, "-c", RESIZED], cwd=tmp_path)
             )
             assert after == pytest.approx(before, abs=1e-5)
-            assert precision != "fp32" or "DELEGATE" in operators, "XNNPACK runs no part of the graph"
+            assert precision == "fp16" or "DELEGATE" in operators, "XNNPACK runs no part of the graph"
+
+
+def test_two_streams_at_50_hz_fit_48_kb_and_run_in_tflite_micro(tmp_path):
+    python = environment(tmp_path / "env", ["--prerelease", "allow", "tflite-micro"], python="3.11")
+    data = motion.write(tmp_path / "data.csv", motion.rows(rate_hz=50, streams=motion.STREAMS[:2]))
+    edge_mtmvis.train(data, tmp_path / "model", steps=80)
+    edge_mtmvis.export(tmp_path / "model", tmp_path / "bundle", precision="int8")
+    bundle, dataset = Bundle.read(tmp_path / "bundle"), load_dataset(data)
+    assert dataset.windows().shape[1:] == (2, 3, 125)
+    assert len(bundle.files["tflite"]) <= 48_000
+    np.save(tmp_path / "windows.npy", np.vstack([self_check_window(dataset.layout), dataset.windows()]))
+    first, *answers = json.loads(subprocess.check_output([python, "-c", MICRO], cwd=tmp_path))
+    check = bundle.manifest.self_check
+    assert first == pytest.approx([*check.probabilities, check.unknown], abs=check.tolerance)
+    assert np.mean(np.array(answers)[:, :-1].argmax(axis=1) == dataset.label) > 0.95

@@ -55,10 +55,14 @@ def test_a_model_answers_as_it_did(case, tmp_path):
 @pytest.mark.parametrize(
     ("model", "vectors"), [("model-1", ""), ("aroma-1", "routines"), ("fcm-pnn-1", "fcm-pnn")]
 )
-def test_an_older_model_exports_to_the_answers_of_its_reference_bundle(model, vectors, tmp_path):
-    edge_mtmvis.export(STORED / model, tmp_path, precision="int8")
+def test_an_older_model_exports_to_the_answers_of_its_reference_bundle(model, vectors, tmp_path, monkeypatch):
+    edge_mtmvis.export(STORED / model, tmp_path / "today", precision="int8")
+    monkeypatch.setattr("edge_mtmvis.exporting.export.integer_layers", lambda *_: {})  # As the reference was.
+    edge_mtmvis.export(STORED / model, tmp_path / "float", precision="int8")
     reference = ROOT / "export/vectors" / vectors / "bundle"
-    now, then = (Recognizer.load(bundle).predict(RECORDING) for bundle in (tmp_path, reference))
+    bundles = tmp_path / "today", tmp_path / "float", reference
+    today, now, then = (Recognizer.load(bundle).predict(RECORDING) for bundle in bundles)
+    assert [p.best for p in today] == [p.best for p in then]
     np.testing.assert_allclose([p.probabilities for p in now], [p.probabilities for p in then], atol=1e-4)
     assert [p.routine for p in now] == [p.routine for p in then]
 

@@ -132,13 +132,15 @@ def export(
     model: o.ModelPath,
     out: Annotated[Path, Option(metavar="BUNDLE", help="The folder to write the bundle in.")],
     formats: Annotated[str, Option("--format", help="onnx, tflite or c, with commas.")] = "onnx,tflite",
-    precision: Annotated[choices.Precision, Option(help="How the weights are stored.")] = "fp32",
+    precision: Annotated[
+        choices.Precision, Option(help="int8 also computes dense layers in integers.")
+    ] = "fp32",
     subject: Annotated[str | None, Option(help="This person's model, not the general one.")] = None,
     unknown_rate: Annotated[
         float,
         Option(metavar="SHARE", help="At most this share of taught windows is `unknown`. 0 turns it off."),
     ] = choices.DEFAULT_UNKNOWN_RATE,
-    data: Annotated[list[Path] | None, Option(help="Recordings to check the files on.")] = None,
+    data: Annotated[list[Path] | None, Option(help="Recordings to check, and calibrate int8, on.")] = None,
     as_json: o.AsJson = False,
 ) -> None:
     """Write ONNX and TFLite files for a device, after running them against torch, or C for a chip."""

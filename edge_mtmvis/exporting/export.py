@@ -21,10 +21,13 @@ from edge_mtmvis.choices import DEFAULT_UNKNOWN_RATE, ExportFormat, Precision
 from edge_mtmvis.disk.checksum import sha256
 from edge_mtmvis.errors import InputError
 from edge_mtmvis.exporting.c.sources import c_sources
+from edge_mtmvis.exporting.calibrate import integer_layers
+from edge_mtmvis.exporting.onnx_file import onnx_bytes
 from edge_mtmvis.exporting.onnx_graph import to_onnx
-from edge_mtmvis.exporting.quantize import narrow_weights, onnx_bytes
+from edge_mtmvis.exporting.quantize import narrow_weights
+from edge_mtmvis.exporting.simulate import Simulation
 from edge_mtmvis.exporting.tflite_lowering import tflite_bytes
-from edge_mtmvis.exporting.verify import FileReport, Verifier, with_weights
+from edge_mtmvis.exporting.verify import FileReport, Verifier
 from edge_mtmvis.networks.base import Base
 from edge_mtmvis.progress import Progress, silent
 from edge_mtmvis.prototypes.summary import Summary
@@ -72,12 +75,18 @@ def build_bundle(
         window = torch.from_numpy(self_check_window(layout))
         inputs = graph.first_inputs(window, torch.ones(window.shape[:2]))
         model = to_onnx(graph, inputs)
-        stored = narrow_weights(model, precision, dict(graph.named_parameters()))
+        layers = integer_layers(learner, network, data) if precision == "int8" else {}
+        stored = layers or narrow_weights(model, precision, dict(graph.named_parameters()))
         files = {kind: _WRITERS[kind](model, stored) for kind in FORMATS if kind in formats}
-        narrowed = with_weights(graph, stored)
+        narrowed = Simulation(graph, stored)
         verifier = Verifier(learner, graph, narrowed, data)
-        reports = [verifier.check(kind, precision, content) for kind, content in files.items()]
-        expected = {name: values[0].tolist() for name, values in narrowed(**inputs).items()}
+        tapped = {kind: _WRITERS[kind](model, stored, taps=True) for kind in files if layers}
+        reports = [
+            verifier.check(kind, precision, content, tapped.get(kind)) for kind, content in files.items()
+        ]
+        check_inputs = {name: values.numpy() for name, values in inputs.items()}
+        expected = {name: values[0].tolist() for name, values in narrowed.run(check_inputs).items()}
+        tolerance = _SELF_CHECK_TOLERANCE + 2 * narrowed.sway(check_inputs, spec.answers)
     manifest = Manifest.model_validate(
         {
             **layout_fields(layout),
@@ -97,7 +106,7 @@ def build_bundle(
                 "probabilities": expected[PROBABILITIES],
                 "unknown": expected[UNKNOWN_SCORE][0],
                 "routine": expected[spec.heads[ROUTINE_HEAD]] if learner.routines else [],
-                "tolerance": _SELF_CHECK_TOLERANCE,
+                "tolerance": round(tolerance, 4),
             },
             "spec": spec,
             "filter": learner.filter_settings,

@@ -110,15 +110,19 @@ def _port(name: str, shape: Sequence[int] | None) -> onnx.ValueInfoProto:
     return helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, shape and ["batch", *shape[1:]])
 
 
+def trace(module: nn.Module) -> fx.GraphModule:
+    """The module's calls, each of which is in the table above."""
+    tracer = fx.Tracer(autowrap_functions=(dots, grouped, length, mix, outer))
+    traced = fx.GraphModule(module, tracer.trace(module))
+    traced.graph.eliminate_dead_code()
+    return traced
+
+
 def to_onnx(module: nn.Module, inputs: Mapping[str, torch.Tensor]) -> onnx.ModelProto:
     """`module` takes the named `inputs` and returns a dict of outputs. Weights keep their names."""
     graph, values = _Graph(), dict[fx.Node, Any]()
     outputs: dict[str, str] = {}
-    traced = fx.GraphModule(
-        module, fx.Tracer(autowrap_functions=(dots, grouped, length, mix, outer)).trace(module)
-    )
-    traced.graph.eliminate_dead_code()
-    for node in traced.graph.nodes:
+    for node in trace(module).graph.nodes:
         args, kwargs = fx.node.map_arg((node.args, node.kwargs), values.__getitem__)
         if node.op == "placeholder":
             values[node] = node.name

@@ -1,12 +1,15 @@
-"""Storing a graph's large weights in fp16 or int8. Engines widen them once, when they load the file."""
+"""How a narrow file holds its weights.
 
-from collections.abc import Collection, Mapping
+Engines widen narrow weights once, when they load the file. The matrices of integer layers stay in int8.
+"""
+
+from collections.abc import Collection
 from typing import Any, NamedTuple
 
 import numpy as np
 import onnx
 from numpy.typing import NDArray
-from onnx import helper, numpy_helper
+from onnx import numpy_helper
 
 from edge_mtmvis.choices import Precision
 from edge_mtmvis.networks.layers import SMALLEST_INT8
@@ -33,9 +36,30 @@ class Stored(NamedTuple):
     input: Grid | None = None
     output: Grid | None = None
 
+    @property
+    def is_layer(self) -> bool:
+        return self.input is not None
+
+    @property
+    def activations(self) -> tuple[Grid, Grid]:
+        """The grids of an integer layer's input and output."""
+        assert self.input
+        assert self.output
+        return self.input, self.output
+
+    @property
+    def grid(self) -> Grid:
+        """Of an integer layer's weights, which share one scale."""
+        return Grid(np.asarray(self.scale).item(), 0)
+
     def widened(self) -> NDArray[np.float32]:
         values = self.values.astype(np.float32)
         return values if self.scale is None else values * self.scale
+
+
+def tap_names(layer: str) -> tuple[str, str, str]:
+    """Extra outputs, for checks: an integer layer's input before and after rounding, and its output."""
+    return f"{layer}:given", f"{layer}:taken", f"{layer}:result"
 
 
 def _int8(weight: NDArray[np.float32], output_axis: int) -> Stored:
@@ -47,7 +71,7 @@ def _int8(weight: NDArray[np.float32], output_axis: int) -> Stored:
 def narrow_weights(
     model: onnx.ModelProto, precision: Precision, learned: Collection[str]
 ) -> dict[str, Stored]:
-    """The tensors to store narrower than fp32, by name.
+    """The tensors to store narrower than fp32, by name, in a file with no integer layers.
 
     In int8, the `learned` matrices of matrix products get a scale for each output. Every other large
     tensor, such as the DFT, takes fp16.
@@ -66,23 +90,3 @@ def narrow_weights(
         else:
             stored[name] = Stored(values.astype(np.float16))
     return stored
-
-
-def onnx_bytes(model: onnx.ModelProto, stored: Mapping[str, Stored]) -> bytes:
-    """Cast and Mul are folded when a session starts; DequantizeLinear would run for every window."""
-    graph = model.graph
-    tensors = [tensor for tensor in graph.initializer if tensor.name not in stored]
-    nodes = []
-    for name, (values, scale, *_) in stored.items():
-        tensors.append(numpy_helper.from_array(values, f"{name}:stored"))
-        cast = name if scale is None else f"{name}:cast"
-        nodes.append(helper.make_node("Cast", [f"{name}:stored"], [cast], to=onnx.TensorProto.FLOAT))
-        if scale is not None:
-            tensors.append(numpy_helper.from_array(scale, f"{name}:scale"))
-            nodes.append(helper.make_node("Mul", [cast, f"{name}:scale"], [name]))
-    narrowed = onnx.ModelProto()
-    narrowed.CopyFrom(model)
-    narrowed.graph.CopyFrom(
-        helper.make_graph([*nodes, *graph.node], graph.name, graph.input, graph.output, tensors)
-    )
-    return bytes(narrowed.SerializeToString())

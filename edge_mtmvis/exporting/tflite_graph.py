@@ -14,12 +14,6 @@ from edge_mtmvis.exporting.tflite_file import BATCH, TfliteFile
 Node = onnx.NodeProto
 Rule = Callable[..., int]
 """Takes the `Lowering`, a node and its attributes. Returns the tensor of the node's first output."""
-_OPTIONS = {
-    "ADD": schema.AddOptionsT,
-    "SUB": schema.SubOptionsT,
-    "MUL": schema.MulOptionsT,
-    "DIV": schema.DivOptionsT,
-}
 
 
 def _shapes(model: onnx.ModelProto, batch: int) -> dict[str, list[int]]:
@@ -36,12 +30,15 @@ class Lowering:
     """ONNX values are lowered when first used, so a transpose that a product absorbs is never run."""
 
     def __init__(
-        self, model: onnx.ModelProto, stored: Mapping[str, Stored], rules: Mapping[str, Rule]
+        self, model: onnx.ModelProto, stored: Mapping[str, Stored], rules: Mapping[str, Rule], taps: bool
     ) -> None:
         self.file = TfliteFile()
         self.constants = {t.name: numpy_helper.to_array(t) for t in model.graph.initializer}
         self.makers = {name: node for node in model.graph.node for name in node.output}
         self.stored, self._rules = stored, rules
+        self.has_layers = any(weight.is_layer for weight in stored.values())
+        self.widens = not all(weight.is_layer for weight in stored.values())
+        self.taps: dict[str, int] | None = {} if taps else None
         self._reshaped: dict[tuple[int, tuple[int, ...]], int] = {}
         self._sources: dict[int, int] = {}
         self._one, self._two = _shapes(model, 1), _shapes(model, 2)
@@ -73,7 +70,6 @@ class Lowering:
         """Add an operator whose output has the shape of `like`. Strings are ONNX values."""
         tensors = [self.get(x) if isinstance(x, str) else x for x in inputs]
         output = self.new(like) if isinstance(like, str) else self.file.tensor(self.file.shape(like))
-        options = _OPTIONS[name]() if name in _OPTIONS else options
         return self.file.operator(name, tensors, output, options)
 
     def number(self, value: float) -> int:
@@ -86,8 +82,10 @@ class Lowering:
             return source
         key = source, tuple(shape)
         if key not in self._reshaped:
-            inputs = [source, self.file.integers(shape)]
-            self._reshaped[key] = self.file.operator("RESHAPE", inputs, self.file.tensor(shape, each))
+            options = schema.ReshapeOptionsT(newShape=np.array(shape, np.int32))
+            self._reshaped[key] = self.file.operator(
+                "RESHAPE", [source], self.file.tensor(shape, each), options
+            )
             self._sources[self._reshaped[key]] = source
         return self._reshaped[key]
 

@@ -8,11 +8,19 @@ from ai_edge_litert import schema_py_generated as schema
 
 from edge_mtmvis.exporting.quantize import Stored
 from edge_mtmvis.exporting.tflite_graph import Lowering, Node, Rule
+from edge_mtmvis.exporting.tflite_integers import integer_layer
 from edge_mtmvis.exporting.tflite_products import dense, matmul, total
 
 
 def _same(name: str) -> Rule:
     return lambda low, node: low.emit(name, node.input, node.output[0])
+
+
+def _relu(low: Lowering, node: Node) -> int:
+    product = low.makers.get(node.input[0])
+    if product and (matrix := low.stored.get(product.input[-1])) and matrix.is_layer:
+        return integer_layer(low, product, matrix)
+    return low.emit("RELU", node.input, node.output[0])
 
 
 def _reduction(name: str) -> Rule:
@@ -44,7 +52,7 @@ def _clip(low: Lowering, node: Node) -> int:
 
 
 def _slice(low: Lowering, node: Node) -> int:
-    """Only a file with narrow weights uses SLICE, which keeps XNNPACK out of older versions of TFLite.
+    """Only a file that widens weights uses SLICE, which keeps XNNPACK out of older versions of TFLite.
 
     `tflite_products` says why.
     """
@@ -53,7 +61,7 @@ def _slice(low: Lowering, node: Node) -> int:
     for start, stop, axis in zip(*(low.constants[name] for name in node.input[1:]), strict=True):
         begin[axis], end, _ = slice(start, stop).indices(size[axis])
         size[axis] = end - begin[axis]
-    if low.stored:
+    if low.widens:
         return low.emit("SLICE", [node.input[0], *map(low.file.integers, (begin, size))], node.output[0])
     bounds = begin, np.add(begin, np.maximum(size, 0)), [1] * len(size)
     whole_batch = schema.StridedSliceOptionsT(beginMask=1, endMask=1)
@@ -63,12 +71,16 @@ def _slice(low: Lowering, node: Node) -> int:
 
 
 def _concat(low: Lowering, node: Node, axis: int) -> int:
-    """XNNPACK joins at most four tensors at a time, and leaves longer lists to a slow kernel."""
+    """XNNPACK joins at most four tensors at a time, and leaves longer lists to a slow kernel.
+
+    A file with integer layers would rather be small, and joins ten, which is TFLite Micro's limit.
+    """
     parts, options = [low.get(name) for name in node.input], schema.ConcatenationOptionsT(axis=axis)
-    while len(parts) > 4:
+    most = 10 if low.has_layers else 4
+    while len(parts) > most:
         shape = low.file.shape(parts[0])
-        shape[axis] = sum(low.file.shape(part)[axis] for part in parts[:4])
-        parts[:4] = [low.file.operator("CONCATENATION", parts[:4], low.file.tensor(shape), options)]
+        shape[axis] = sum(low.file.shape(part)[axis] for part in parts[:most])
+        parts[:most] = [low.file.operator("CONCATENATION", parts[:most], low.file.tensor(shape), options)]
     return low.emit("CONCATENATION", parts, node.output[0], options)
 
 
@@ -77,7 +89,8 @@ def _reshape(low: Lowering, node: Node) -> int:
 
 
 _OPERATORS: dict[str, Rule] = {
-    **{op: _same(op.upper()) for op in ("Abs", "Add", "Div", "Log", "Mul", "Relu", "Sqrt", "Sub", "Tanh")},
+    **{op: _same(op.upper()) for op in ("Abs", "Add", "Div", "Log", "Mul", "Sqrt", "Sub", "Tanh")},
+    "Relu": _relu,
     "Sigmoid": _same("LOGISTIC"),
     "ReduceMean": _reduction("MEAN"),
     "ReduceSum": _sum,
@@ -100,9 +113,15 @@ _OPERATORS: dict[str, Rule] = {
 }
 
 
-def tflite_bytes(model: onnx.ModelProto, stored: Mapping[str, Stored]) -> bytes:
-    """Lower a float graph from `to_onnx`, with the weights in `stored` kept narrow."""
-    lowering = Lowering(model, stored, _OPERATORS)
+def tflite_bytes(model: onnx.ModelProto, stored: Mapping[str, Stored], taps: bool = False) -> bytes:
+    """Lower a float graph from `to_onnx`, with the weights in `stored` kept narrow.
+
+    With `taps`, the file has the extra outputs of `tap_names`.
+    """
+    lowering = Lowering(model, stored, _OPERATORS, taps)
     inputs = dict(lowering.lowered)
     outputs = {port.name: lowering.get(port.name) for port in reversed(model.graph.output)}
-    return lowering.file.encode(inputs, dict(reversed(outputs.items())))
+    outputs = dict(reversed(outputs.items())) | (lowering.taps or {})
+    if lowering.has_layers and not lowering.widens:
+        lowering.file.unmark_batch({*inputs.values(), *outputs.values()})
+    return lowering.file.encode(inputs, outputs)

@@ -6,10 +6,9 @@ import numpy as np
 from ai_edge_litert import schema_py_generated as schema
 
 from edge_mtmvis.exporting.quantize import Stored
-from edge_mtmvis.exporting.tflite_file import BATCH
+from edge_mtmvis.exporting.tflite_file import BATCH, NO_BIAS
 from edge_mtmvis.exporting.tflite_graph import Lowering, Node
 
-_NO_BIAS = -1
 _SHORTEST_CONVOLVED = 16
 """Shorter rows would not fill the convolution's vectors."""
 
@@ -25,7 +24,7 @@ def matmul(low: Lowering, node: Node) -> int:
         values, scale, *_ = low.weight(right)
         matrix = values.reshape(values.shape[-2:]).T
         weight = low.file.weight(Stored(matrix, None if scale is None else scale.reshape(-1, 1)))
-        return dense(low, node, weight, _NO_BIAS)
+        return dense(low, node, weight, NO_BIAS)
     if (maker := low.makers.get(right)) and maker.op_type == "Transpose":
         *leading, rows, columns = maker.attribute[0].ints
         if [*leading, columns, rows] == list(range(len(leading) + 2)):
@@ -44,18 +43,18 @@ def _scores(low: Lowering, query: str, rows: int) -> int:
     weight = low.file.constant(low.weight(query).widened().reshape(1, -1))
     scores = low.file.tensor([*low.file.shape(rows)[:-1], 1], low.file.each(rows))
     options = schema.FullyConnectedOptionsT(keepNumDims=True)
-    return low.file.operator("FULLY_CONNECTED", [rows, weight, _NO_BIAS], scores, options)
+    return low.file.operator("FULLY_CONNECTED", [rows, weight, NO_BIAS], scores, options)
 
 
 def _operands(low: Lowering, left: str, right: str) -> list[int]:
     """`x[..., lag:]` and `x[..., :-lag]` become x padded at either end, which gives the same products.
 
     A slice of a resizable tensor makes TFLite up to 2.16 run the whole graph without XNNPACK, three times
-    slower. A file with narrow weights keeps it: with XNNPACK, 2.14 loses widened weights at a later resize.
+    slower. A file that widens weights keeps it: with XNNPACK, 2.14 loses widened weights at a later resize.
     """
     cuts = [cut for name in (left, right) if (cut := low.makers.get(name)) and cut.op_type == "Slice"]
     match [(cut.input[0], *(low.constants[name].tolist() for name in cut.input[1:])) for cut in cuts]:
-        case [(x, [lag], _, [-1]), (same, [0], [stop], [-1])] if (same, stop) == (x, -lag) and not low.stored:
+        case [(x, [lag], _, [-1]), (same, [0], [stop], [-1])] if (same, stop) == (x, -lag) and not low.widens:
             *leading, length = low.file.shape(low.get(x))
             ends = ([[0, 0]] * len(leading) + [last] for last in ([0, lag], [lag, 0]))
             return [
@@ -78,7 +77,7 @@ def _row_by_row(low: Lowering, left: int, right: int) -> int:
         left = low.reshape(left, [BATCH, rows, 1, length], merged)
         right = low.reshape(right, [BATCH, 1, columns, length], merged)
         products = low.file.tensor([BATCH, rows, columns, length], merged)
-        low.file.operator("MUL", [left, right], products, schema.MulOptionsT())
+        low.file.operator("MUL", [left, right], products)
     return low.reshape(low.reduce("SUM", products, [-1], keep=False), [*leading, rows, columns])
 
 
@@ -93,10 +92,10 @@ def total(low: Lowering, x: int, axis: int) -> int:
     """The sum along an axis, which is kept.
 
     XNNPACK adds a few rows of [N, groups, rows, length] in half the time if they are taken for an image
-    with `length` channels, and convolved with ones.
+    with `length` channels, and convolved with ones. A file with integer layers would rather save their 3 kB.
     """
     *leading, rows, length = low.file.shape(x)
-    if axis != 2 or len(leading) != 2 or length < _SHORTEST_CONVOLVED:
+    if axis != 2 or len(leading) != 2 or length < _SHORTEST_CONVOLVED or low.has_layers:
         return low.reduce("SUM", x, [axis])
     ones, zeros = np.ones((1, 1, rows, length), np.float32), np.zeros(length, np.float32)
     options = schema.DepthwiseConv2DOptionsT(

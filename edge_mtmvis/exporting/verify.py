@@ -1,10 +1,8 @@
 """Running exported files against torch."""
 
-import copy
-import operator
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from itertools import chain
 
 import numpy as np
@@ -14,7 +12,7 @@ from numpy.typing import NDArray
 from edge_mtmvis.bundle.manifest import self_check_window
 from edge_mtmvis.choices import Format, Precision
 from edge_mtmvis.errors import ExportError
-from edge_mtmvis.exporting.quantize import Stored
+from edge_mtmvis.exporting.simulate import Simulation
 from edge_mtmvis.networks.base import Base, DeviceGraph
 from edge_mtmvis.profiling.timing import time_engine
 from edge_mtmvis.runtime.engines import Engine, Ports, Run, joined
@@ -38,7 +36,7 @@ Batch = tuple[NDArray[np.float32], NDArray[np.float32]]
 
 @dataclass(frozen=True)
 class FileReport:
-    """`max_error` is against torch with the weights that the file stores. `agreement` (percent of
+    """`max_error` is against torch with the file's weights and rounding. `agreement` (percent of
     windows with the same top activity) and `f1_loss` (points) are against the model as trained."""
 
     format: Format
@@ -67,14 +65,6 @@ def run_torch(graph: DeviceGraph, inputs: Ports) -> Ports:
     return {name: values.numpy() for name, values in outputs.items()}
 
 
-@torch.no_grad()
-def with_weights(graph: DeviceGraph, stored: Mapping[str, Stored]) -> DeviceGraph:
-    narrowed = copy.deepcopy(graph)
-    for name, weight in stored.items():
-        operator.attrgetter(name)(narrowed).copy_(torch.from_numpy(weight.widened()))
-    return narrowed
-
-
 def _best(outputs: Ports, graph: DeviceGraph) -> NDArray[np.intp]:
     """The top answer of each window, with a row for each head. The activities' is the first."""
     ports = dict.fromkeys([PROBABILITIES, *graph.heads.values()])
@@ -84,17 +74,17 @@ def _best(outputs: Ports, graph: DeviceGraph) -> NDArray[np.intp]:
 class Verifier:
     """Checks files on real windows if there are any, on synthetic ones, and on the memory.
 
-    The memory holds descriptors, not windows, so it goes through torch with the file's weights. That
+    The memory holds descriptors, not windows, so it goes through the file's `Simulation`. That
     stands for the file, since the file must match it within `MAX_ERROR`.
     """
 
     def __init__(
-        self, learner: Learner[Base], graph: DeviceGraph, narrowed: DeviceGraph, data: Dataset | None
+        self, learner: Learner[Base], graph: DeviceGraph, narrowed: Simulation, data: Dataset | None
     ) -> None:
         self._graph, self._layout, self._data = graph, graph.network.layout, data
         self._ports = learner.spec.answers
         self._synthetic = _synthetic(self._layout)
-        self._expected = self._over_windows(partial(run_torch, narrowed))
+        self._narrowed = narrowed
         self._trained_best = _best(self._over_windows(partial(run_torch, graph)), graph)
         self._real = slice(_SYNTHETIC_WINDOWS if data or learner.memory.entries else 0, None)
         self._recalled = np.empty(0, bool)
@@ -102,7 +92,8 @@ class Verifier:
         if missing > 0 and learner.memory.entries:
             recalled = recall_evenly(learner.memory, graph.network, learner.labels, missing)
             with torch.no_grad():
-                old, new = (g.network.answer(*recalled[:2])[0].argmax(1) for g in (graph, narrowed))
+                old = graph.network.answer(*recalled[:2])[0].argmax(1)
+            new = narrowed.probabilities(*recalled[:2]).argmax(1)
             self._recalled = (old == new).numpy()
         self._labels = learner.labels
         counts = {"windows of the data": len(data or ()), "samples from the memory": len(self._recalled)}
@@ -128,6 +119,16 @@ class Verifier:
         each = (run(self._with_state(*batch)) for batch in batches)
         return joined([{port: outputs[port] for port in self._ports} for outputs in each])
 
+    @cached_property
+    def _simulated(self) -> Ports:
+        return self._over_windows(self._narrowed.run)
+
+    def _expected(self, kind: Format, tapped: bytes | None) -> Ports:
+        if tapped is None:
+            return self._simulated
+        engine = Engine(kind, tapped, outputs=self._narrowed.taps)
+        return self._over_windows(lambda inputs: self._narrowed.replay(inputs, engine.run(inputs)))
+
     def _f1_loss(self, best: NDArray[np.intp]) -> float | None:
         data = self._data
         if data is None:
@@ -147,11 +148,13 @@ class Verifier:
         )
         return round(100 * float(old - new), 2)
 
-    def check(self, kind: Format, precision: Precision, content: bytes) -> FileReport:
-        """Raises `ExportError` if the file misses a limit."""
+    def check(
+        self, kind: Format, precision: Precision, content: bytes, tapped: bytes | None = None
+    ) -> FileReport:
+        """Raises `ExportError` if the file misses a limit. `tapped` is its twin with taps, if it has any."""
         engine = Engine(kind, content, outputs=self._ports)
         outputs = self._over_windows(engine.run)
-        found, expected = np.hstack(list(outputs.values())), np.hstack(list(self._expected.values()))
+        found, expected = (np.hstack(list(each.values())) for each in (outputs, self._expected(kind, tapped)))
         error = float((np.abs(found - expected) / np.maximum(np.abs(expected), 1)).max())
         best = _best(outputs, self._graph)
         same = (best == self._trained_best).all(axis=0)

@@ -223,3 +223,12 @@ test("every half float, and points between each two, are rounded as Chromium rou
   });
   assert.deepEqual(wrong, []);
 });
+
+test("a bundle with integer layers passes its self-check", async () => {
+  const precision = await page.evaluate(async () => {
+    const recognizer = await lib.Recognizer.load("/vectors/integers/bundle");
+    await recognizer.close();
+    return recognizer.manifest.precision;
+  });
+  assert.equal(precision, "int8");
+});

@@ -107,6 +107,13 @@ public class VectorsTest {
     }
 
     @Test
+    public void aBundleWithIntegerLayersPassesItsSelfCheck() throws IOException {
+        Bundle bundle = Bundle.read(new File(VECTORS, "integers/bundle"));
+        Classifier.open(bundle, Format.ONNX, 1).close();
+        assertEquals("int8", bundle.manifest.precision);
+    }
+
+    @Test
     public void aStateAndAHeadAreBoundByTheNamesInTheSpecification() throws IOException {
         windowsGiveOutputs(Bundle.of(SpecTest.withOtherNames()), "routines/");
     }
