@@ -229,6 +229,21 @@ def stream(*methods, sets=SETS[:4]):
     return grid(rows("stream"), "method", "set", "accuracy", methods, sets)
 
 
+def cortex_m4():
+    (peer,) = rows("cortex_m4", model="tinierhar")
+    return table(
+        ["", "Precision", "Instructions", "TinierHAR's, as a multiple", "Flash, kB", "RAM, kB"],
+        (
+            [
+                *(r[field] for field in ("model", "precision", "instructions")),
+                peer["instructions"] / r["instructions"],
+                *(r[field] / 1e3 for field in ("flash_bytes", "ram_bytes")),
+            ]
+            for r in rows("cortex_m4")
+        ),
+    )
+
+
 BASELINES = (
     "memory-alone",
     "adaptive-fisher-alone",
@@ -273,6 +288,7 @@ TABLES = {
         ratio="Ratio",
     ),
     "commands": commands,
+    "cortex-m4": cortex_m4,
     "stream": lambda: stream("default", "all-at-once", "replay", *BASELINES),
     "ablations": lambda: stream(
         "mtis", "mtmvs", "mvis", "experts-3", "experts-8", sets=("classyglass", "realworld")

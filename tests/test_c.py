@@ -189,6 +189,20 @@ def test_narrow_precisions_pass_the_self_check(precision, trained_model, tmp_pat
     assert_allclose([*found["probabilities"], found["unknown"]], expected, 0, check.tolerance)
 
 
+def test_int8_gives_the_engines_outputs_but_for_ties(trained_model, tmp_path):
+    edge_mtmvis.export(trained_model, tmp_path, formats=["c"], precision="int8")
+    bundle = Bundle.read(tmp_path)
+    layout = bundle.manifest.layout
+    readings = wandering(layout, 100 * layout.window_samples)
+    windows = readings.reshape(100, layout.window_samples, -1, 3).transpose(0, 2, 3, 1).copy()
+    present = np.ones(windows.shape[:2], np.float32)
+    expected = Engine("onnx", bundle.files["onnx"]).run({"windows": windows, "present": present})
+    found = Host(tmp_path).answer(range(100), present, windows)
+    errors = np.abs(column(found, "probabilities") - expected["probabilities"]).max(axis=1)
+    assert (errors < 1e-4).mean() >= 0.9
+    assert errors.max() < 0.05
+
+
 def test_it_calls_only_libm_and_copies_memory(exported, tmp_path):
     build = ["cc", *STRICT, "-O1", "-fno-stack-protector", "-c", exported / "model.c", "-o", tmp_path / "o"]
     subprocess.run(build, check=True)

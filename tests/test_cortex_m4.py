@@ -73,7 +73,8 @@ def test_it_reports_counts_and_sizes_and_holds_them_to_budgets(bundles):
         "--max-ram is 1,000.",
     ]
     assert fp32["max_error"] < 1e-4
-    assert int8["precision"] == "int8"
+    assert int8["instructions"] < fp32["instructions"]
+    assert int8["flash_bytes"] < 0.7 * fp32["flash_bytes"]
     assert not [name for name in fp32 if name.endswith(("_us", "_ms"))]
 
 
