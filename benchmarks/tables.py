@@ -186,7 +186,8 @@ def precisions():
         "fp32: kB": lambda name: round(worst(name, "fp32", "size_bytes") / 1e3),
         "int8: kB": lambda name: round(worst(name, "int8", "size_bytes") / 1e3),
     }
-    return table(["", *SETS], ([title, *map(get, SETS)] for title, get in lines.items()), digits=2)
+    sets = [name for name in SETS if rows("accuracy", "file", set=name)]
+    return table(["", *sets], ([title, *map(get, sets)] for title, get in lines.items()), digits=2)
 
 
 def orientation():
