@@ -19,6 +19,8 @@
 
     <string name="today">Today</string>
     <string name="nothing_today">Nothing yet</string>
+    <string name="times">× %d</string>
+    <string name="times_today">Today: %d</string>
     <string name="total">%1$s %2$s</string>
     <string name="timeline">Today\'s activities over time</string>
 

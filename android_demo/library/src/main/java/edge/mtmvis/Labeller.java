@@ -2,6 +2,7 @@ package edge.mtmvis;
 
 import java.util.List;
 import java.util.Map;
+import java.util.function.Consumer;
 
 /**
  * One recording's windows to predictions, in order of time.
@@ -11,22 +12,29 @@ import java.util.Map;
  */
 final class Labeller {
     private final Recognizer recognizer;
+    private final Consumer<Event> onEvent;
+    private EventFinder events;
     private Manifest manifest;
     private Filter filter;
     private Map<String, float[]> state = Map.of();
 
-    Labeller(Recognizer recognizer) {
+    Labeller(Recognizer recognizer, Consumer<Event> onEvent) {
         this.recognizer = recognizer;
+        this.onEvent = onEvent;
     }
 
     /** The next window begins another recording. */
     void restart() {
         manifest = null;
+        if (events != null) {
+            events.flush();
+        }
     }
 
     /** {@code window} is [streams, 3, samples]. Neither array is kept. */
     Prediction label(long number, long startNs, float[] window, float[] present) {
         Classifier.Outputs outputs;
+        Manifest before = manifest;
         synchronized (recognizer) {
             Classifier classifier = recognizer.classifier();
             if (classifier.manifest != manifest) {
@@ -37,9 +45,18 @@ final class Labeller {
         }
         state = outputs.nextState();
         Filter.Answer answer = filter.step(number, outputs.probabilities(), outputs.unknown());
+        Layout layout = manifest.layout;
+        if (manifest != before) {
+            if (events != null) {
+                events.flush();
+            }
+            events = new EventFinder(manifest.eventSettings, layout.hopSamples() / layout.rateHz(), onEvent);
+        }
+        long endNs = startNs + Math.round(layout.windowSamples() * 1e9 / layout.rateHz());
+        events.add(number, endNs, answer.label(), answer.confidence());
         return new Prediction(
                 startNs,
-                startNs + Math.round(manifest.layout.windowSamples() * 1e9 / manifest.layout.rateHz()),
+                endNs,
                 answer.label(),
                 (float) answer.confidence(),
                 likeliest(manifest.labels, outputs.probabilities()),

@@ -26,12 +26,16 @@ public final class Manifest {
     /** Empty unless the model follows routines. */
     public final List<String> routines;
 
+    /** The labels that are events, such as gestures. A stream reports each as an {@link Event}. */
+    public final List<String> events;
+
     /** A mark for each activity that the model has forgotten. {@link Forgotten} reads them. */
     public final List<String> forgotten;
 
     public final Layout layout;
     final Spec spec;
     final Filter.Settings filter;
+    final EventFinder.Settings eventSettings;
     final double tolerance;
     final Map<Format, String> sha256 = new EnumMap<>(Format.class);
     final float[] checkProbabilities, checkUnknown, checkRoutine;
@@ -47,6 +51,8 @@ public final class Manifest {
         routines = json.isNull("routines") ? List.of() : Json.texts(json.getJSONArray("routines"));
         forgotten = json.isNull("forgotten") ? List.of() : Json.texts(json.getJSONArray("forgotten"));
         filter = Filter.Settings.of(json);
+        eventSettings = EventFinder.Settings.of(json);
+        events = List.copyOf(eventSettings.rules().keySet());
         var streams = new ArrayList<Layout.Source>();
         JSONArray listed = json.getJSONArray("streams");
         for (int i = 0; i < listed.length(); i++) {

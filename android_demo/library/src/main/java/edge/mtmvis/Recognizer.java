@@ -54,17 +54,27 @@ public final class Recognizer implements AutoCloseable {
 
     /** A stream for all of the model's views, which must be on one clock. */
     public Stream stream(Consumer<Prediction> listener) {
-        return new Stream(this, manifest().layout.streams(), listener);
+        return stream(listener, event -> {});
+    }
+
+    /** {@code onEvent} gets each of the model's events once, as soon as it is over. */
+    public Stream stream(Consumer<Prediction> listener, Consumer<Event> onEvent) {
+        return new Stream(this, manifest().layout.streams(), listener, onEvent);
     }
 
     /** A stream for the sensors that one device has, so that it waits for no others. */
     public Stream stream(String view, List<String> sensors, Consumer<Prediction> listener) {
+        return stream(view, sensors, listener, event -> {});
+    }
+
+    /** The same, with a listener for events. */
+    public Stream stream(String view, List<String> sensors, Consumer<Prediction> listener, Consumer<Event> onEvent) {
         Layout layout = manifest().layout;
         var sources = new ArrayList<Layout.Source>();
         for (String sensor : sensors) {
             sources.add(layout.streams().get(layout.indexOf(view, sensor)));
         }
-        return new Stream(this, sources, listener);
+        return new Stream(this, sources, listener, onEvent);
     }
 
     /** Hold this object's lock while using it. */

@@ -18,11 +18,11 @@ public final class Stream {
     private final Windower windower;
     private final Labeller labeller;
 
-    Stream(Recognizer recognizer, List<Layout.Source> sources, Consumer<Prediction> listener) {
+    Stream(Recognizer recognizer, List<Layout.Source> sources, Consumer<Prediction> listener, Consumer<Event> onEvent) {
         this.sources = sources;
         this.listener = listener;
         Layout layout = recognizer.manifest().layout;
-        labeller = new Labeller(recognizer);
+        labeller = new Labeller(recognizer, onEvent);
         windower = new Windower(layout, sources, this::answer);
     }
 

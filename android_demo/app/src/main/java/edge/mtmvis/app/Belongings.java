@@ -11,12 +11,14 @@ import java.util.List;
 final class Belongings {
     final Settings settings;
     final Timeline timeline;
+    final Tally tally;
     final Recorder recorder;
     final File bundleFolder, outboxes;
 
     Belongings(File home) {
         settings = new Settings(new File(home, "settings"));
         timeline = new Timeline(new File(home, "timeline"));
+        tally = new Tally(new File(home, "tally"));
         recorder = new Recorder(new File(home, "recording"));
         bundleFolder = new File(home, "bundle");
         outboxes = new File(home, "outbox");
@@ -42,6 +44,7 @@ final class Belongings {
     void erase() throws IOException {
         recorder.discard();
         timeline.clear();
+        tally.forget(label -> true);
         File[] files = bundleFolder.listFiles();
         for (File file : files == null ? new File[0] : files) {
             file.delete();
@@ -60,6 +63,7 @@ final class Belongings {
         }
         var forgotten = new Forgotten(manifest, List.of(heeded.split(" ")));
         timeline.forget(forgotten::includes);
+        tally.forget(forgotten::includes);
         if (recorder.state != null && !hasUnusedRecording() && forgotten.includes(recorder.state.label())) {
             recorder.discard();
         }

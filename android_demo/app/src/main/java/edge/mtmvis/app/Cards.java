@@ -1,10 +1,8 @@
 package edge.mtmvis.app;
 
-import android.text.format.DateUtils;
 import edge.mtmvis.Manifest;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 
 /** The Glass screen's rows of cards. Four moves do everything: next, previous, choose and back. */
 final class Cards {
@@ -130,8 +128,8 @@ final class Cards {
 
     private List<Card> today() {
         var cards = new ArrayList<Card>();
-        for (Map.Entry<String, Long> total : screen.totals()) {
-            cards.add(new Card(total.getKey(), DateUtils.formatElapsedTime(total.getValue() / 1000), null));
+        for (Screen.Lines total : screen.totals()) {
+            cards.add(new Card(total.headline(), total.detail(), null));
         }
         return cards;
     }

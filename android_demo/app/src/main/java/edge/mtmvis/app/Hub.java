@@ -5,6 +5,7 @@ import android.os.Handler;
 import android.os.HandlerThread;
 import android.os.Looper;
 import edge.mtmvis.Bundle;
+import edge.mtmvis.Event;
 import edge.mtmvis.Format;
 import edge.mtmvis.Manifest;
 import edge.mtmvis.Pairing;
@@ -39,6 +40,7 @@ final class Hub implements Uploader.Listener {
 
     final Settings settings;
     final Timeline timeline;
+    final Tally tally;
     final Recorder recorder;
     final Handler worker;
     volatile LongSupplier clock = System::currentTimeMillis;
@@ -48,6 +50,7 @@ final class Hub implements Uploader.Listener {
 
     volatile Format engine;
     volatile Prediction latest;
+    volatile Event lastEvent;
     volatile Uploader uploader;
     volatile String view = "", notice = "";
     volatile List<String> found = List.of(), missing = List.of();
@@ -68,6 +71,7 @@ final class Hub implements Uploader.Listener {
         belongings = new Belongings(context.getNoBackupFilesDir());
         settings = belongings.settings;
         timeline = belongings.timeline;
+        tally = belongings.tally;
         recorder = belongings.recorder;
         var thread = new HandlerThread("mtmvis");
         thread.start();
@@ -76,6 +80,7 @@ final class Hub implements Uploader.Listener {
         // Each part loads alone, so that one damaged file costs no other.
         post(settings::load);
         post(() -> timeline.load(clock.getAsLong()));
+        post(tally::load);
         post(recorder::load);
         post(this::loadBundle);
         post(() -> connect(settings.pairing()));
@@ -157,6 +162,7 @@ final class Hub implements Uploader.Listener {
         engine = recognizer.engine();
         manifest = bundle.manifest;
         latest = null; // The new model may have forgotten it.
+        lastEvent = null;
         if (!fits) {
             chooseSensors();
         }
@@ -291,7 +297,7 @@ final class Hub implements Uploader.Listener {
             stopSensing();
         } else if (!sensing) {
             sensing = true;
-            stream = recognizer == null ? null : recognizer.stream(view, found, this::onPrediction);
+            stream = recognizer == null ? null : recognizer.stream(view, found, this::onPrediction, this::onEvent);
             sensors.start(found);
         }
     }
@@ -302,6 +308,7 @@ final class Hub implements Uploader.Listener {
             sensors.stop();
             stream = null;
             latest = null;
+            lastEvent = null;
             recorder.stop();
             timeline.save();
         }
@@ -332,6 +339,11 @@ final class Hub implements Uploader.Listener {
         long endMs = nowMs - Math.max(latestNs - prediction.endNs(), 0) / 1_000_000;
         long startMs = endMs - (prediction.endNs() - prediction.startNs()) / 1_000_000;
         attempt(() -> timeline.add(startMs, endMs, prediction.label()));
+    }
+
+    private void onEvent(Event event) {
+        lastEvent = event;
+        attempt(() -> tally.add(clock.getAsLong(), event.label()));
     }
 
     void record(String typed) throws IOException {

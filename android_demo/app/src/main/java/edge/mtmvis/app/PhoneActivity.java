@@ -7,7 +7,6 @@ import android.net.Uri;
 import android.os.Bundle;
 import android.text.InputType;
 import android.text.SpannableStringBuilder;
-import android.text.format.DateUtils;
 import android.text.style.ForegroundColorSpan;
 import android.view.View;
 import android.widget.ArrayAdapter;
@@ -21,7 +20,6 @@ import java.io.IOException;
 import java.io.OutputStream;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.function.Consumer;
 
 /** The live activity, today's timeline, teaching and settings, on one page. */
@@ -229,11 +227,10 @@ public final class PhoneActivity extends Screen {
         long nowMs = hub.clock.getAsLong();
         ((TimelineView) find(R.id.timeline)).show(hub.timeline.spans(nowMs), labels);
         var text = new SpannableStringBuilder();
-        for (Map.Entry<String, Long> total : totals()) {
+        for (Lines total : totals()) {
             text.append(text.length() == 0 ? "" : "\n")
-                    .append("■ ", new ForegroundColorSpan(TimelineView.colour(total.getKey(), labels)), 0)
-                    .append(getString(
-                            R.string.total, total.getKey(), DateUtils.formatElapsedTime(total.getValue() / 1000)));
+                    .append("■ ", new ForegroundColorSpan(TimelineView.colour(total.headline(), labels)), 0)
+                    .append(getString(R.string.total, total.headline(), total.detail()));
         }
         ((TextView) find(R.id.totals)).setText(text.length() == 0 ? getString(R.string.nothing_today) : text);
     }

@@ -9,6 +9,7 @@ import android.content.pm.PackageManager;
 import android.os.Build;
 import android.os.Bundle;
 import android.text.format.DateUtils;
+import edge.mtmvis.Event;
 import edge.mtmvis.Manifest;
 import edge.mtmvis.Prediction;
 import java.io.File;
@@ -22,6 +23,9 @@ import java.util.Map;
 abstract class Screen extends Activity {
     /** A large line and a small one. */
     record Lines(String headline, String detail) {}
+
+    /** An event is over in moments, so it stays on the screen for this long. */
+    private static final long EVENT_SHOWN_NS = 4_000_000_000L;
 
     Hub hub;
     private boolean asked, serviceTried;
@@ -97,6 +101,11 @@ abstract class Screen extends Activity {
         } else if (now == null) {
             return new Lines(getString(hub.hasWork() ? R.string.listening : R.string.paused), "");
         }
+        Event event = hub.lastEvent;
+        if (event != null && Math.abs(now.endNs() - event.endNs()) < EVENT_SHOWN_NS) {
+            int count = hub.tally.counts(hub.clock.getAsLong()).getOrDefault(event.label(), 1);
+            return new Lines(event.label(), getString(R.string.times_today, count));
+        }
         String detail = Prediction.isUnknown(now.label())
                 ? getString(R.string.nothing_taught)
                 : getString(R.string.confidence, Math.round(100 * now.confidence()));
@@ -119,10 +128,18 @@ abstract class Screen extends Activity {
         return labels;
     }
 
-    /** Today's milliseconds by activity, longest first. */
-    List<Map.Entry<String, Long>> totals() {
-        List<Map.Entry<String, Long>> totals = hub.timeline.totals(hub.clock.getAsLong());
-        totals.removeIf(total -> Prediction.isUnknown(total.getKey()));
+    /** Today's count of each event, and then the time of each other activity, longest first. */
+    List<Lines> totals() {
+        long nowMs = hub.clock.getAsLong();
+        Manifest manifest = hub.manifest;
+        var totals = new ArrayList<Lines>();
+        hub.tally.counts(nowMs).forEach((label, n) -> totals.add(new Lines(label, getString(R.string.times, n))));
+        for (Map.Entry<String, Long> total : hub.timeline.totals(nowMs)) {
+            String label = total.getKey();
+            if (!Prediction.isUnknown(label) && (manifest == null || !manifest.events.contains(label))) {
+                totals.add(new Lines(label, DateUtils.formatElapsedTime(total.getValue() / 1000)));
+            }
+        }
         return totals;
     }
 

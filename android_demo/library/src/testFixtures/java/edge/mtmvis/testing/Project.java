@@ -13,6 +13,7 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Map;
 import org.json.JSONObject;
 
 /** The Python side of the repository, for tests. */
@@ -63,6 +64,18 @@ public final class Project {
     /** The reference bundle's manifest, as one person's. */
     public static byte[] manifestOf(String subject) throws IOException {
         return signed(manifest(BUNDLE).put("subject", subject));
+    }
+
+    /** A copy of the reference bundle, in which that activity is an event. */
+    public static File bundleWithEvent(String label) throws IOException {
+        File folder = scratch();
+        for (File file : BUNDLE.listFiles()) {
+            Files.copy(file.toPath(), new File(folder, file.getName()).toPath());
+        }
+        var rule = Map.of("label", label, "least_s", 1, "least_gap_s", 1);
+        var events = new JSONObject(Map.of("lag_s", 0.75, "activities", List.of(rule)));
+        Files.write(new File(folder, "manifest.json").toPath(), signed(manifest(folder).put("events", events)));
+        return folder;
     }
 
     /** An edited manifest's file, under a checksum that is right. */
