@@ -14,6 +14,7 @@ from edge_mtmvis.training.examples import describe
 from edge_mtmvis.training.fit import fit
 
 LEARNING_SETS = ["dsads", "wisdm", "classyglass", "realworld"]
+QUARTERS = 4
 UNTUNED_FOLDS = (0, 2, 3)
 """The constants of lessons and refusals were chosen on the people of the other one."""
 
@@ -37,6 +38,13 @@ def data_sets(options):
 def whole_set(options, name):
     """With its unlabelled windows, as `train` takes it."""
     return load_dataset(options.data / name, keep_unlabelled=True)
+
+
+def quarter_of(dataset):
+    """Each window's quarter of its recording."""
+    last = np.zeros(dataset.recording.max() + 1, int)
+    np.maximum.at(last, dataset.recording, dataset.index)
+    return dataset.index * QUARTERS // (last[dataset.recording] + 1)
 
 
 def trained(options, name, dataset, seed, **settings):

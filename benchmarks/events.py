@@ -10,7 +10,7 @@ from itertools import product
 
 import numpy as np
 
-from benchmarks.common import parser, report, trained
+from benchmarks.common import QUARTERS, parser, quarter_of, report, trained
 from edge_mtmvis.evaluation.answers import answer_with_learner, answer_within, sharing_samples
 from edge_mtmvis.evaluation.events import score_episodes, stretches_of
 from edge_mtmvis.evaluation.matching import match
@@ -23,17 +23,9 @@ from edge_mtmvis.training.lesson import Stage
 from edge_mtmvis.training.stage import learn_personal, personal_copy
 from edge_mtmvis.training.train import Settings
 
-QUARTERS = 4
 PROMPT_S = 1.5
 NEW_GESTURES = ("smash", "drink", "chop")
 """A short one, a middling one and a repetitive one."""
-
-
-def quarter_of(dataset):
-    """Each window's quarter of its recording."""
-    last = np.zeros(dataset.recording.max() + 1, int)
-    np.maximum.at(last, dataset.recording, dataset.index)
-    return dataset.index * QUARTERS // (last[dataset.recording] + 1)
 
 
 def clip_of(recording, interval):

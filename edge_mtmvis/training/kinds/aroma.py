@@ -74,9 +74,28 @@ def _entropy(logits: Tensor, truth: NDArray[np.int64], weight: Tensor, smoothing
     return (each * weight).sum() / weight.sum().clamp_min(1)
 
 
-def _inputs(batch: Dataset, recipe: Recipe, free_views: Collection[str]) -> tuple[Tensor, Tensor]:
+def _shifted(batch: Dataset, real: Tensor) -> Tensor:
+    """The windows, all moved by up to half a hop. Otherwise the network learns each one by heart.
+
+    The samples come from the neighbour in the lane. A window with none, or with other streams, stays.
+    """
+    hop, samples = batch.layout.hop_samples, batch.layout.window_samples
+    windows = torch.from_numpy(batch.windows()).unflatten(0, real.shape)
+    present = torch.from_numpy(batch.present).unflatten(0, real.shape)
+    joined = (real[1:] & (present[1:] == present[:-1]).all(-1))[..., None, None, None]
+    earlier, later = windows[:-1], windows[1:]
+    both = torch.cat([earlier, later[..., samples - hop :]], dim=-1)
+    shift = int(torch.randint(-(hop // 2), hop // 2 + 1, ()))
+    moved, first = (earlier, shift) if shift >= 0 else (later, hop + shift)
+    moved[:] = torch.where(joined, both[..., first : first + samples], moved)
+    return windows.flatten(0, 1)
+
+
+def _inputs(
+    batch: Dataset, real: Tensor, recipe: Recipe, free_views: Collection[str]
+) -> tuple[Tensor, Tensor]:
     """Turned windows, and which streams are present. A hidden view stays hidden for its whole lane."""
-    windows = turn(torch.from_numpy(batch.windows()), batch.layout, TURN_DEGREES, free_views)
+    windows = turn(_shifted(batch, real), batch.layout, TURN_DEGREES, free_views)
     views = torch.tensor(batch.layout.network_views)
     worn = drop_streams(torch.ones(_LANES, len(views)), views, recipe.view_dropout, 0).repeat(LENGTH, 1)
     present = torch.from_numpy(batch.present).float()
@@ -103,7 +122,7 @@ def _losses(
     patience = torch.linspace(0.2, 1, LENGTH)[:, None]  # Early windows have seen little of the routine.
     for rows, real in _sequences(dataset, recipe.steps):
         batch = dataset.select(rows.ravel())
-        windows, present = _inputs(batch, recipe, free_views)
+        windows, present = _inputs(batch, real, recipe, free_views)
         embedding = network.embed(network.alignment.standardise(windows), present)
         logits, state = _routine_logits(network, embedding, state)
         loss = _entropy(logits, batch.routine, real * patience, recipe.label_smoothing)
