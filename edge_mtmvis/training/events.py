@@ -10,9 +10,9 @@ from edge_mtmvis.signals.events import events_among, lag_s, typical_s
 from edge_mtmvis.signals.layout import Layout
 
 # These were chosen on the development parts of benchmarks/events.py.
-EVENT_THRESHOLD = 0.4
+EVENT_THRESHOLD = 0.2
 """Of the unknown score, by default. It leans to the event: a missed fall costs more than a false one."""
-_LEAST_SHARE = 0.35
+_LEAST_SHARE = 0.4
 """Of its typical length, an event's label must hold."""
 _GAP_SHARE, _MOST_GAP_S = 0.5, 1.0
 """A break of under that share of its length, or under that time, does not make two events of one."""

@@ -19,7 +19,7 @@ _POOL_VALUES = 32_000_000
 """128 MB, however many streams there are."""
 _COPIES = 10
 _BACKGROUND_AMONG_EVENTS = 0.6
-"""Of the whole, before it is raised. Nearly all of a day is no event, and each slip there is a false one."""
+"""Of the events' shares and its own. Nearly all of a day is no event, and each slip there is a false one."""
 TURN_DEGREES = 10.0
 """About how far a strap or a pocket lets a device turn round each axis."""
 
@@ -37,7 +37,8 @@ def pool_rows(dataset: Dataset, features: nn.Module, most: int = _POOL_WINDOWS) 
     shares = np.sqrt(counts)
     if dataset.events and UNKNOWN in dataset.labels[: len(counts)]:
         background = dataset.labels.index(UNKNOWN)
-        shares[background] = max(shares[background], _BACKGROUND_AMONG_EVENTS * shares.sum())
+        rivals = np.isin(dataset.labels[: len(counts)], [*dataset.events.lengths_s, UNKNOWN])
+        shares[background] = max(shares[background], _BACKGROUND_AMONG_EVENTS * shares[rivals].sum())
     rows = []
     for label in shares.nonzero()[0]:
         members = np.flatnonzero(dataset.label == label)
