@@ -57,7 +57,14 @@ PERSONAL = Method(
 NEW_ACTIVITY = replace(PERSONAL, recipe=replace(PERSONAL.recipe, learning_rate=3e-3))
 SHARED = Method(
     Recipe(
-        steps=120, learning_rate=1e-2, weight_decay=0.1, noise=0.2, habits=0, view_dropout=0.1, own_task=0.6
+        steps=160,
+        learning_rate=1e-2,
+        weight_decay=0.03,
+        noise=0.1,
+        habits=0,
+        view_dropout=0.1,
+        own_task=0.6,
+        turned=0.04,
     ),
     fisher_strength=0.1,
     recalled=5000,

@@ -46,8 +46,8 @@ def junk(network: Base, taught: Examples) -> Tensor:
     ]
     if not _has_still_activity(network, taught):
         face_up = torch.tensor([0.0, 0.0, 1.0]).expand(12, 3)
-        parts.append(
-            _with_gravity(_noise(36, network, -3, -1.7), network, torch.cat([face_up, _any_way(24)]))
-        )
+        tremor = _noise(36, network, -3, -1.7)
+        tremor[::3] = 0  # A coarse sensor at rest repeats one value.
+        parts.append(_with_gravity(tremor, network, torch.cat([face_up, _any_way(24)])))
     features: Tensor = network.features(torch.cat(parts))
     return features

@@ -143,11 +143,15 @@ class TwoPasses:
         self._estimate = unseen.estimate(threshold, split.by)
 
     def magnetometer_helps(self) -> bool:
-        """Whether the first pass does better with it, on people whom it has not met."""
+        """Whether the first pass does better with it for at least half of the people whom it has not met."""
         if self._split is None or self._split.by != "people":
             return False
-        tested = self._dataset.select(self._split.tested)
-        return Unseen(self._learner, tested).surprise() < Unseen(self._learner, hidden(tested)).surprise()
+        tested = self._dataset.select(self._split.tested & of_an_activity(self._dataset))
+        helped = [
+            Unseen(self._learner, own).surprise() < Unseen(self._learner, hidden(own)).surprise()
+            for own in (tested.select(tested.subject == person) for person in np.unique(tested.subject))
+        ]
+        return bool(np.mean(helped) >= 0.5)
 
     def second_pass(self, advance: Advance) -> Learner:
         network, learner, taught = self._network, self._learner, self._taught()
