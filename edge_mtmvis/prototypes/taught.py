@@ -27,9 +27,9 @@ class _Weights(NamedTuple):
 
 
 # Logistic fits on the second fold's people of dsads, wisdm, classyglass, ucihar and ulift, whom
-# benchmarks/teaching.py leaves out. The first offset was then raised by 0.7, since a new activity has no
-# other way to be answered. The second was lowered by 1.5, so that the other activities keep their recall.
-_NEW_ACTIVITY = _Weights(to_lesson=-3.0, to_rival=2.0, position=4.8, offset=2.6)
+# benchmarks/teaching.py leaves out. The second offset was then lowered by 1.5 on the same people, so that
+# the other activities keep their recall.
+_NEW_ACTIVITY = _Weights(to_lesson=-3.0, to_rival=2.0, position=4.8, offset=1.9)
 _KNOWN_ACTIVITY = _Weights(to_lesson=-5.2, to_rival=2.2, position=4.6, offset=-2.9)
 _LEAST_DISTANCE = 1e-2
 _POSITIONS = (-1.5, 0.3)
