@@ -70,7 +70,7 @@ def scores(learner, test):
 
 
 def main():
-    options = parser(__doc__, ["wisdm", "classyglass", "realworld", "ucihar"], seeds=1)
+    options = parser(__doc__, ["wisdm", "classyglass", "realworld"], seeds=1)
     options.add_argument("--turn", type=int, default=0, help="added to each person's quarter")
     options = options.parse_args()
     for name, dataset in data_sets(options):

@@ -255,6 +255,47 @@ BASELINES = (
     "compact-asm2tv",
 )
 TIMED = "compact", "descriptors", "fcm-pnn", "aroma", "tinierhar", "tinyhar", "deepconvlstm", "forest"
+
+
+def refusals():
+    kinds = {
+        "other_name": "Wrong: a clearly different activity's name",
+        "respelled": "Wrong: a second name, spelled alike",
+        "unrelated_name": "Wrong: an unrelated second name",
+        "wrong_unknown": "Wrong: `unknown` for what is clearly an activity",
+        "right": "Right: a known activity",
+        "correction": "Of those, where the model is mostly wrong",
+        "all_at_once": "Right: all activities in one stage",
+        "new_activity": "Right: a new activity",
+        "right_unknown": "Right: `unknown` for rest",
+    }
+    found, lines = rows("refusals"), []
+    for kind, title in kinds.items():
+        counts = [map(int, row[kind].split("/")) for row in found if kind in row]
+        refused, offered = map(sum, zip(*counts, strict=True))
+        lines.append([title, *(row.get(kind) for row in found), 100 * refused / offered])
+    return table(["Refused", *(row["set"] for row in found), "All, %"], lines)
+
+
+def folding():
+    cases = {
+        "trained": "The trained model",
+        "honest": "Everybody honest",
+        "two honest": "Only two, both honest",
+        "shuffled": "The wrong ones shuffle all labels",
+        "any pair": "They swap a random pair",
+        "alike pair": "They swap the most confused pair",
+    }
+    found = [row | {"case": cases[row["case"]]} for row in rows("folding")]
+
+    def scores(row):
+        return f"{row['label']:.1f} / {row['f1']:.1f}" + ("" if row.get("published", True) else ", declined")
+
+    return grid(
+        found, "case", "set", scores, cases.values(), list(dict.fromkeys(row["set"] for row in found))
+    )
+
+
 TABLES = {
     "headline": headline,
     "new people": new_people,
@@ -312,8 +353,19 @@ TABLES = {
         new_recall="Recall after a stage, %",
         old_loss="Accuracy lost on the old ones",
     ),
+    "no harm": lambda: listing(
+        sorted(rows("teaching", "way"), key=lambda row: row["set"]),
+        set="",
+        way="By",
+        lessons="Lessons",
+        before="Accuracy before",
+        after="After",
+        worst_other="Most lost by one activity",
+        worst_pair="Most lost to one lesson",
+    ),
+    "refusals": refusals,
     "teaching": lambda: by_set(
-        rows("teaching"),
+        rows("teaching", "new_recall"),
         new_recall="Recall after `teach`, %",
         old_loss="Accuracy lost on the old ones",
         teach_ms="`teach`, ms",
@@ -371,11 +423,5 @@ TABLES = {
         downloads="Whole downloads",
         torn="Torn",
     ),
-    "folding": lambda: by_set(
-        rows("folding"),
-        trained_on="Training people",
-        enrolled="People enrolled",
-        before="Newcomers' F1 before",
-        after="After `fold`",
-    ),
+    "folding": folding,
 }

@@ -90,7 +90,7 @@ def _say_how_it_went(report: "FoldReport") -> None:
     before, after = report.accuracy_before, report.accuracy_after
     say(f"Accuracy on people whom it did not fit: {before}% before, {after}% after.")
     if not report.published:
-        say("That is worse, so it was not published.")
+        say("That is no clear gain, so it was not published.")
 
 
 @app.command()

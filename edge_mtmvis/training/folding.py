@@ -39,6 +39,9 @@ _RECIPE = Recipe(steps=600, learning_rate=4e-3, weight_decay=0.1, own_task=0)
 _TRIAL_RECIPE = replace(_RECIPE, steps=300)
 _FISHER_STRENGTH = 0.1
 _TRIALS = 2
+_MARGIN = 0.2
+"""A trial must remove this share of the errors, divided by the number of people. Made-up windows flatter a
+fold, which is trained on such windows. With two people of wisdm, a trial that removed 5% hid a real loss."""
 
 
 def _sound_parts(trained: Learner, people: Iterable[Learner], each: int) -> Iterator[Examples | None]:
@@ -109,5 +112,6 @@ def fold_memories(trained: Learner, people: Iterable[Learner], count: int) -> Fo
     if len(parts) < _TRIALS:
         return untried
     before, after = _trial(trained, parts, each)
-    learner = _fitted(trained, parts, each, _RECIPE) if after >= before else None
+    passed = after - before >= _MARGIN * (100 - before) / len(parts)
+    learner = _fitted(trained, parts, each, _RECIPE) if passed else None
     return replace(untried, learner=learner, accuracy_before=before, accuracy_after=after)
