@@ -34,6 +34,12 @@ export class Recording {
    * @param {Recognizer} recognizer
    */
   async stages(recognizer) {
+    if (recognizer.manifest.events?.activities.some(({ label }) => label === this.label)) {
+      throw new RangeError(
+        `${this.label} is an event, and this recording would teach the pauses as it too. ` +
+          "Save the CSV, label each repetition, and use `edge-mtmvis upload`.",
+      );
+    }
     const stages = [new Stage(recognizer.manifest)];
     /** @type {Parameters<Stage["add"]>[1][]} */
     const windows = [];

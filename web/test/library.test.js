@@ -167,6 +167,28 @@ test("a stream takes readings in chunks, refuses a wrong unit, and then goes on"
   assert.deepEqual(found.labels, ["sitting", "sitting", "sitting"]);
 });
 
+test("a stream reports events, and a whole recording is not taught as one", async () => {
+  const { events, refusal } = await page.evaluate(async () => {
+    const bundle = await lib.Bundle.fetch("/bundle");
+    bundle.manifest.events = { lag_s: 0.75, activities: [{ label: "jogging", least_s: 1, least_gap_s: 2 }] };
+    bundle.manifest.unknown_threshold = 1e6; // Its made-up motion is not quite this.
+    const recognizer = await lib.Recognizer.load(bundle);
+    const events = [];
+    const device = new lib.Device(recognizer, () => {}, { onEvent: ({ label }) => events.push(label) });
+    const frames = Array.from({ length: 20 * 50 }, (_, at) => {
+      const [timeS, swing] = [at / 20, Math.sin((2 * Math.PI * 2.8 * at) / 20)];
+      const jogs = Math.floor(timeS / 10) % 2 === 1;
+      return { timeS, readings: { acc: jogs ? [3.5 * swing, 9.8 + 7 * swing, 2 * swing] : [0, 5.9, 7.8] } };
+    });
+    for (const frame of frames) device.push(frame);
+    await device.flush();
+    const recording = new lib.Recording({ label: "jogging", view: "phone", frames });
+    return { events, refusal: await recording.stages(recognizer).catch((error) => error.message) };
+  });
+  assert.deepEqual(events, ["jogging", "jogging"]);
+  assert.match(refusal, /is an event/);
+});
+
 test("a token goes only to HTTPS or loopback, and a strange answer leaves a stage waiting", async () => {
   const found = await page.evaluate(async () => {
     const token = `${"0".repeat(16)}.${"a".repeat(43)}`;
