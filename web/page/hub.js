@@ -19,6 +19,7 @@ export class Hub extends EventTarget {
   farewell = "";
   #sync;
   #changeIsDue = false;
+  #deleted = false;
 
   /** @param {string} token */
   constructor(token) {
@@ -48,7 +49,7 @@ export class Hub extends EventTarget {
 
   #save() {
     const { today, view } = this.sensing;
-    if (!this.farewell) this.#sync.keep("today", { today, view });
+    if (!this.#deleted) this.#sync.keep("today", { today, view });
   }
 
   #changed() {
@@ -121,21 +122,23 @@ export class Hub extends EventTarget {
 
   /** If the server is away, nothing is deleted: without the token, its copy could not be. */
   async deleteMyData() {
+    let farewell = "Your data has been deleted from the server and from this browser.";
     try {
       await this.#sync.client.deletePerson();
-      this.farewell = "Your data has been deleted from the server and from this browser.";
     } catch (error) {
       if (!(error instanceof RejectedError && error.status === 401)) {
         throw new Error(`Nothing was deleted. ${messageOf(error)}`);
       }
-      this.farewell =
+      farewell =
         "Your data has been deleted from this browser. The server no longer knows this device, so ask " +
         "whoever runs it to delete what it may still hold.";
     }
+    this.#deleted = true;
     this.sensing.pause();
     await this.tuner.refresh(); // Lets an exchange that is under way end first.
     await this.#sync.clear();
     sessionStorage.removeItem(WAS_LIVE);
     dropToken();
+    this.farewell = farewell; // Last, since the wearer may close the page on reading it.
   }
 }
