@@ -37,6 +37,7 @@ NAMES = {
     "single-task": "Its single-task twin",
     "dcnn": "DCNN",
     "topic-model": "Topic model",
+    "linear": "Linear, on the descriptors",
 }
 
 
@@ -384,6 +385,27 @@ TABLES = {
     "routines": lambda: table(
         ["", "Routine F1", "Each seed"],
         ([r["method"], r["macro_f1"], ", ".join(map(cell, r["macro_f1"]["each"]))] for r in rows("routines")),
+    ),
+    "events": lambda: listing(
+        [row | {"seeds": len(row["f1"]["each"])} for row in rows("events")],
+        set="",
+        case="Case",
+        seeds="Seeds",
+        events="Events",
+        recall="Found, %",
+        precision="Precision",
+        f1="F1",
+        untuned_f1="F1 of splits 2 to 4",
+        false_an_hour="False an hour",
+        prompt="Within 1.5 s, %",
+    ),
+    "packing": lambda: listing(
+        [row | {"seeds": len(row["macro_f1"]["each"])} for row in rows("packing")],
+        method="",
+        seeds="Seeds",
+        macro_f1="Routine F1",
+        unfiltered_f1="With no filter",
+        untuned_f1="Quarters 2 to 4",
     ),
     "clustering": lambda: listing(
         rows("clustering", "method", set="ucihar"),
