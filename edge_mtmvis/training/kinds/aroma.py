@@ -88,7 +88,7 @@ def _shifted(batch: Dataset, real: Tensor) -> Tensor:
     shift = int(torch.randint(-(hop // 2), hop // 2 + 1, ()))
     moved, first = (earlier, shift) if shift >= 0 else (later, hop + shift)
     moved[:] = torch.where(joined, both[..., first : first + samples], moved)
-    return windows.flatten(0, 1)
+    return torch.flatten(windows, 0, 1)
 
 
 def _inputs(
