@@ -61,7 +61,7 @@ class Calibration:
     """At `thresholds[i]`, `label` was unknown for the share `rates[i]` of taught windows. Rates rise.
 
     `anchor` is a high unknown score of examples recalled from the memory. After a stage no unseen windows are
-    at hand, so the thresholds move as far as that has.
+    at hand, so the thresholds rise as far as that has.
     """
 
     thresholds: tuple[float, ...]
@@ -76,5 +76,7 @@ class Calibration:
         return measured if rate > DEFAULT_UNKNOWN_RATE else max(measured, self.least)
 
     def moved_to(self, anchor: float) -> Self:
+        """It only loosens. A network fits what it has just rehearsed, which says nothing of another day."""
+        anchor = max(anchor, self.anchor)
         thresholds = tuple(threshold + anchor - self.anchor for threshold in self.thresholds)
         return replace(self, thresholds=thresholds, anchor=anchor)

@@ -7,7 +7,7 @@ import numpy as np
 
 from edge_mtmvis.choices import DEFAULT_UNKNOWN_RATE
 from edge_mtmvis.names import UNKNOWN
-from edge_mtmvis.networks.base import Embedder
+from edge_mtmvis.networks.base import GENERAL, Embedder
 from edge_mtmvis.prototypes.memory import Memory
 from edge_mtmvis.training.calibration import LEAST_WITH_BACKGROUND
 from edge_mtmvis.training.distances import place_prototypes
@@ -36,6 +36,6 @@ def with_new_threshold(
     if learner.calibration is None or not (learner.memory.entries or inherited.entries):
         return learner
     calibration = learner.calibration.moved_to(anchor_of(learner, [learner.memory, inherited]))
-    if any(key.label == UNKNOWN for key in learner.memory.entries):
+    if any(key.label == UNKNOWN and key.owner != GENERAL for key in learner.memory.entries):
         calibration = replace(calibration, least=LEAST_WITH_BACKGROUND)
     return replace(learner, calibration=calibration)
