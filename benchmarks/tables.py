@@ -91,7 +91,13 @@ def by_set(found, digits=1, **lines):
 
 
 def f1_rows():
-    return rows("accuracy", views="all") + rows("peer_accuracy") + rows("clustering", having="model")
+    ours = [{**r, "model": "compact", "macro_f1": r["best_f1"]} for r in rows("real_days", case="new people")]
+    return (
+        ours
+        + rows("accuracy", model="random forest")
+        + rows("peer_accuracy")
+        + rows("clustering", having="model")
+    )
 
 
 def latency_us(model, engine, shape):
@@ -216,15 +222,61 @@ def beside_tinierhar(benchmark, field, models, unit=1):
 
 def personalise():
     fields = {
-        "accuracy_before": "Accuracy before",
-        "accuracy_after": "Accuracy after",
-        "error_removed": "Errors removed, %",
+        "label_accuracy_before": "`label` before",
+        "label_accuracy_after": "`label` after",
+        "label_error_removed": "Errors of `label` removed, %",
+        "accuracy_before": "`best` before",
+        "accuracy_after": "`best` after",
         "untaught": "Untaught activities, halfway",
     }
-    within = [row for row in rows("personalise") if row.get("tested_on") != "next_recording"]
-    refusals = {"right_refused": "Right stages refused", "swapped_refused": "Swapped stages refused"}
-    later = listing(rows("personalise", tested_on="next_recording"), set="On the next recording", **fields)
-    return f"{by_set(within, **fields, **refusals)}\n\n{later}"
+    where = {
+        "other_sessions": "other days",
+        "next_recording": "next recording",
+        "same_recording": "same wearing",
+    }
+    found = [
+        {**row, "where": name} for key, name in where.items() for row in rows("personalise", tested_on=key)
+    ]
+    return listing(found, set="", where="Tested on", **fields)
+
+
+def real_days(case, **lines):
+    found = rows("real_days", case=case)
+    return table(
+        ["", *(r["set"] for r in found)], ([title, *(r.get(f) for r in found)] for f, title in lines.items())
+    )
+
+
+def real_days_of_new_people():
+    found = rows("real_days", case="new people")
+    near, right = ([mean(r[field]) for r in found] for field in ("near_0_9", "near_0_9_right"))
+    lines = real_days(
+        "new people",
+        label="`label`, % right",
+        best="`best`, % right",
+        unknown="`unknown`, % of taught windows",
+        spliced_f1="Spliced: F1 of `label`",
+        turned_f1="Turned: F1 of `best`",
+        rest_unknown="`unknown`, % of the rest",
+        episode_f1="F1 of episodes",
+    )
+    shares = " | ".join(cell(100 * part / whole) for part, whole in zip(right, near, strict=True))
+    share = 100 * sum(right) / sum(near)
+    together = f"Over these sets, {share:.1f}% of answers with a confidence of 0.85 to 0.95"
+    return f"{lines}\n| Right at a confidence near 0.9, % | {shares} |\n\n{together} are right."
+
+
+def label_headline():
+    found = rows("real_days")
+    cases = [r for r in found if r["case"] == "new people" and r["set"] in SETS]
+    cases += [r for r in found if r["case"] == "another day" or r["set"] == "mean"]
+    titles = {
+        "new people": "New people: {}",
+        "another day": "Another day: {}",
+        "another set": "Another phone data set",
+    }
+    lines = ([titles[r["case"]].format(r["set"]), r["label"], r["best"], r["unknown"]] for r in cases)
+    return table(["", "`label` right, %", "One window alone", "Wrongly `unknown`"], lines)
 
 
 def stream(*methods, sets=SETS[:4]):
@@ -298,7 +350,20 @@ def folding():
 
 
 TABLES = {
+    "label headline": label_headline,
     "headline": headline,
+    "real days": real_days_of_new_people,
+    "another day": lambda: real_days(
+        "another day",
+        label="`label`, % right",
+        best="`best`, % right",
+        unknown="`unknown`, % of taught windows",
+        rest_unknown="`unknown`, % of the rest",
+        estimate_error="Points between the estimate of `train` and `label`",
+    ),
+    "another set": lambda: listing(
+        rows("real_days", case="another set"), set="", label="`label`", best="`best`", unknown="`unknown`"
+    ),
     "new people": new_people,
     "training time": training_time,
     "precisions": precisions,
@@ -371,16 +436,6 @@ TABLES = {
         old_loss="Accuracy lost on the old ones",
         teach_ms="`teach`, ms",
         update_ms="`update`, ms",
-    ),
-    "smoothing": lambda: listing(
-        rows("smoothing"),
-        2,
-        people="People",
-        smoothing="Weight of the past",
-        accuracy="Accuracy",
-        false_episodes_an_hour="False episodes an hour",
-        mean_delay_s="Delay, s",
-        missed="Missed changes",
     ),
     "routines": lambda: table(
         ["", "Routine F1", "Each seed"],
