@@ -16,9 +16,10 @@ import pytest
 
 import edge_mtmvis
 from edge_mtmvis import BundleError, Client, InputError, Recognizer, ServerAwayError, StageRefusedError
-from edge_mtmvis.server import published, tls
+from edge_mtmvis.server import published
 from edge_mtmvis.server.database import opened
 from edge_mtmvis.server.intake import MAX_QUEUED
+from edge_mtmvis.wire.certificate import new_certificate
 from tests import motion
 from tests.conftest import cli
 from tests.server.conftest import BOTH, BUNDLE, MODEL
@@ -153,9 +154,9 @@ def test_off_loopback_it_speaks_tls_with_the_paired_certificate(tmp_path):
 
 def test_a_users_certificate_and_a_full_queue(tmp_path, stage):
     database, ours, other = f"sqlite:///{tmp_path}/server.db", tmp_path / "ours.pem", tmp_path / "other.pem"
-    chain, _, key = tls._make().partition("-----BEGIN PRIVATE")
+    chain, _, key = new_certificate().partition("-----BEGIN PRIVATE")
     ours.write_text(chain)
-    other.write_text(tls._make())
+    other.write_text(new_certificate())
     (tmp_path / "key.pem").write_text(f"-----BEGIN PRIVATE{key}")
     options = {"port": 0, "database": database, "workers": 0, "certificate": ours}
     with (
