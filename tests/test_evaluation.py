@@ -130,7 +130,8 @@ def test_details_show_which_view_knows_the_activity(tmp_path):
     for shown in (details.view_attention, details.layer_attention):
         assert np.sum(shown.weights[1:], axis=1) == pytest.approx(100, abs=0.2)
     files = {(file.precision, file.engine): file for file in details.files}
-    assert (len(files), details.not_exported) == (6, {})
+    assert not details.not_exported, str(details.not_exported)
+    assert len(files) == 6
     for engine in ("onnx", "tflite"):
         assert files["fp32", engine].scores.accuracy == report.overall.accuracy
         assert files["int8", engine].size_bytes < files["fp16", engine].size_bytes

@@ -19,12 +19,14 @@ from edge_mtmvis.runtime.engines import Engine, Ports, Run, joined
 from edge_mtmvis.signals.dataset import Dataset
 from edge_mtmvis.signals.layout import Layout
 from edge_mtmvis.signals.windows import UNLABELLED
-from edge_mtmvis.spec import PROBABILITIES
+from edge_mtmvis.spec import PROBABILITIES, UNKNOWN_SCORE
 from edge_mtmvis.training.augment import drop_streams, turn
 from edge_mtmvis.training.learner import Learner
 from edge_mtmvis.training.rehearsal import recall_evenly
 
 MAX_ERROR = 1e-4
+_LOGITS_A_PROBABILITY = 4
+"""An error in a logit moves a probability by at most a quarter as much."""
 MIN_AGREEMENT = 99.0
 MAX_F1_LOSS = 0.5
 ENOUGH_WINDOWS = 2000
@@ -129,6 +131,12 @@ class Verifier:
         engine = Engine(kind, tapped, outputs=self._narrowed.taps)
         return self._over_windows(lambda inputs: self._narrowed.replay(inputs, engine.run(inputs)))
 
+    def _error(self, port: str, found: NDArray[np.float32], expected: NDArray[np.float32]) -> float:
+        """Absolute for small values, and relative for large ones."""
+        is_logit = port == UNKNOWN_SCORE and self._graph.network.has_background
+        unit = _LOGITS_A_PROBABILITY if is_logit else 1
+        return float((np.abs(found - expected) / np.maximum(np.abs(expected), unit)).max())
+
     def _f1_loss(self, best: NDArray[np.intp]) -> float | None:
         data = self._data
         if data is None:
@@ -154,8 +162,8 @@ class Verifier:
         """Raises `ExportError` if the file misses a limit. `tapped` is its twin with taps, if it has any."""
         engine = Engine(kind, content, outputs=self._ports)
         outputs = self._over_windows(engine.run)
-        found, expected = (np.hstack(list(each.values())) for each in (outputs, self._expected(kind, tapped)))
-        error = float((np.abs(found - expected) / np.maximum(np.abs(expected), 1)).max())
+        expected = self._expected(kind, tapped)
+        error = float(np.max([self._error(port, outputs[port], expected[port]) for port in outputs]))
         best = _best(outputs, self._graph)
         same = (best == self._trained_best).all(axis=0)
         agreement = 100 * float(np.append(same[self._real], self._recalled).mean())

@@ -22,6 +22,8 @@ _MOST_WINDOWS, _PIECE = 8000, 200
 """Of a larger set, so many are taken, in pieces that are long enough for the filter."""
 _RATES = (0.5, 0.3, 0.15, 0.08, 0.04, 0.025, 0.015, 0.005, 0.001, 0)
 """Thresholds are tried at the scores that these shares of the taught windows are above."""
+_MARGINS = (0.5, 1, 2, 4)
+"""And this far above the highest score, since near a tie the filter stays with the background before."""
 _PRIOR_WINDOWS = 10.0
 """How firmly the confidence keeps to the usual one. It matters where hardly an answer was wrong."""
 _CONFUSED_FROM, _MOST_CONFUSIONS = 0.1, 5
@@ -79,6 +81,7 @@ class Unseen:
     def rejection_curve(self) -> tuple[tuple[float, ...], tuple[float, ...]]:
         """Thresholds, and the rising share of taught windows whose label each makes unknown."""
         thresholds = np.quantile(self._scores[self.taught], 1 - np.array(_RATES)).tolist()
+        thresholds += [thresholds[-1] + margin for margin in _MARGINS]
         lowest_for: dict[float, float] = {}
         rate = 1.0
         for threshold in thresholds:

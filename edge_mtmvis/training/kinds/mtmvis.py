@@ -39,6 +39,15 @@ def default_steps(windows: int) -> int:
     return min(max(windows // 4, 300), 2000)
 
 
+def _recognises(own: Learner, stage: Stage) -> bool:
+    """Whether small steps will do. They would not turn a model that has an activity all wrong."""
+    if not set(stage.labels) <= set(own.labels):
+        return False
+    examples = stage.coded_for(own).as_general()
+    right = own.answer(examples)[0].argmax(axis=1) == examples.label.numpy()
+    return bool(right.any())
+
+
 def _one_pass(dataset: Dataset, request: FitRequest, network: DistanceNetwork, recipe: Recipe) -> Learner:
     """The paper's fit, on raw samples. It has no background, and leaves no memory."""
     with request.progress("Training", recipe.steps) as advance:
@@ -107,7 +116,7 @@ class MtmvisTrainer(Trainer):
     def learn_personal(self, own: Learner, shared: Learner, stage: Stage) -> Learner:
         grown = resized(own, add=stage.labels)
         fresh = stage.coded_for(grown)._replace(task=torch.full((stage.examples.size,), OWN))
-        method = self.personal if set(stage.labels) <= set(own.labels) else self.new_activity
+        method = self.personal if _recognises(own, stage) else self.new_activity
         return fine_tune(
             grown, shared.memory, fresh, stage.held_back, for_events(method) if own.events else method
         )
