@@ -54,7 +54,18 @@ PERSONAL = Method(
     ),
     fisher_strength=1.0,
 )
-NEW_ACTIVITY = replace(PERSONAL, recipe=replace(PERSONAL.recipe, learning_rate=3e-3))
+NEW_ACTIVITY = replace(
+    PERSONAL,
+    recipe=replace(
+        PERSONAL.recipe,
+        learning_rate=3e-3,
+        weight_decay=0.1,
+        noise=0.45,
+        habits=1,
+        view_dropout=0.2,
+    ),
+)
+"""Larger steps, with more variety to keep them from fitting one bout. It also turns a wrong one."""
 SHARED = Method(
     Recipe(
         steps=160,

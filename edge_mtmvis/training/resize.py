@@ -39,7 +39,12 @@ def resized(
     subjects = tuple(dict.fromkeys([*learner.subjects, *people]))
     old, codes = learner.network, torch.tensor(kept)
     network = type(old)(old.layout, old.descriptors, len(labels), len(subjects), old.mtmvis.shape)
-    network.load_state_dict(_carry(old.state_dict(), network.state_dict(), codes))
+    weights = _carry(old.state_dict(), network.state_dict(), codes)
+    if network.has_background:
+        # A logit of zero is the background's, so a new activity that began there would take all of that.
+        for name in ("mtmvis.output_weight", "mtmvis.output_bias"):
+            weights[name][len(kept) :] = weights[name][: len(kept)].mean(0)
+    network.load_state_dict(weights)
     return replace(
         learner,
         network=network,
