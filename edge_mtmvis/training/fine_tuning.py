@@ -58,7 +58,7 @@ NEW_ACTIVITY = replace(
     PERSONAL,
     recipe=replace(
         PERSONAL.recipe,
-        learning_rate=3e-3,
+        learning_rate=5e-3,
         weight_decay=0.1,
         noise=0.45,
         habits=1,
